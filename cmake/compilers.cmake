@@ -1,0 +1,72 @@
+# Languages, GPU architectures and the flags that every target of the project shares.
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+find_program(RAYWELD_CCACHE ccache)
+if(RAYWELD_CCACHE AND PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${RAYWELD_CCACHE})
+  set(CMAKE_CUDA_COMPILER_LAUNCHER ${RAYWELD_CCACHE})
+endif()
+
+set(RAYWELD_WITH_CUDA OFF)
+if(RAYWELD_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER)
+    set(RAYWELD_WITH_CUDA ON)
+  else()
+    # Look again at the next configure, in case the toolkit has been installed by then.
+    unset(CMAKE_CUDA_COMPILER CACHE)
+  endif()
+endif()
+
+if(RAYWELD_WITH_CUDA)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    # One architecture keeps the build short: the local card's, else sm_90.
+    execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                    OUTPUT_VARIABLE capability ERROR_QUIET)
+    set(architecture 90)
+    if(capability MATCHES "^([0-9]+)\\.([0-9])")
+      set(architecture ${CMAKE_MATCH_1}${CMAKE_MATCH_2})
+    endif()
+    if(architecture LESS 75)
+      set(architecture 75)
+    endif()
+    set(CMAKE_CUDA_ARCHITECTURES ${architecture} CACHE STRING "GPU architectures")
+  endif()
+  set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
+  enable_language(CUDA)
+  if(CMAKE_VERSION VERSION_LESS 3.25.2 AND CMAKE_CUDA_COMPILER_ID STREQUAL "NVIDIA")
+    # Debian 12's CMake does not know that nvcc speaks C++20.
+    set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+    set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+  endif()
+  set(CMAKE_CUDA_STANDARD 20)
+  find_package(CUDAToolkit 12 REQUIRED)
+  message(STATUS "rayweld: CPU and CUDA back ends, GPU architectures ${CMAKE_CUDA_ARCHITECTURES}")
+else()
+  message(STATUS "rayweld: CPU back end only")
+endif()
+
+add_library(rayweld_flags INTERFACE)
+target_compile_definitions(rayweld_flags INTERFACE RAYWELD_WITH_CUDA=$<BOOL:${RAYWELD_WITH_CUDA}>)
+target_compile_options(rayweld_flags INTERFACE
+  # Aggregates are meant to be initialised in part. Without errno, sqrt is one instruction.
+  $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wno-missing-field-initializers -fno-math-errno>
+  $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr -Xcompiler=-Wall>)
+if(RAYWELD_WERROR)
+  target_compile_options(rayweld_flags INTERFACE
+    $<$<COMPILE_LANGUAGE:CXX>:-Werror> $<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>)
+endif()
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  # Highway 1.0 needs this baseline for its widening products; wider targets are chosen at run time.
+  target_compile_options(rayweld_flags INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-march=x86-64-v2>)
+  target_compile_definitions(rayweld_flags INTERFACE HWY_DISABLE_PCLMUL_AES)
+endif()

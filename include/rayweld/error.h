@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+
+namespace rayweld {
+
+enum class ErrorKind : std::uint8_t {
+  kInvalidArgument,  ///< The caller passed something that the call does not accept.
+  kUnreadableInput,  ///< A file is missing, broken or of an unknown format.
+  kUnwritableOutput,
+  kDevice,     ///< The GPU is absent, out of memory or failed.
+  kCancelled,  ///< The progress callback asked to stop.
+};
+
+/// The one exception that the library throws. Its text names the value at fault and the remedy.
+class Error : public std::runtime_error {
+ public:
+  Error(ErrorKind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
+
+  ErrorKind kind() const { return kind_; }
+
+ private:
+  ErrorKind kind_;
+};
+
+}  // namespace rayweld

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "rayweld/buffer.h"
+
+namespace rayweld {
+
+struct Keypoint {
+  float x = 0;  ///< In input pixels; the top-left pixel's centre is (0, 0).
+  float y = 0;
+  float scale = 0;        ///< The sigma of its level, in input pixels.
+  float orientation = 0;  ///< In radians, from +x towards +y.
+  float response = 0;     ///< Larger is stronger.
+};
+
+/// Byte 8 (4 row + column) + bin, with an L2 norm of about 512, as in COLMAP.
+struct alignas(16) Descriptor {
+  std::array<std::uint8_t, 128> bytes;
+};
+
+/// The features of a batch of images, on the device. Every image has a slot of `capacity`
+/// features, so that extraction never waits to learn a count: those of image i start at
+/// `i * capacity`, and the first `counts[i]` are valid.
+struct FeatureSet {
+  int capacity = 0;
+  Buffer<int> counts;
+  Buffer<Keypoint> keypoints;
+  Buffer<Descriptor> descriptors;
+
+  int image_count() const { return static_cast<int>(counts.size()); }
+};
+
+}  // namespace rayweld

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "rayweld/camera.h"
+
+namespace rayweld {
+
+/// A registered photo.
+struct View {
+  std::uint32_t id = 0;  ///< As in a COLMAP model: above 0 and unique.
+  std::string name;      ///< The photo's path within its folder.
+  int camera = 0;        ///< An index into Model::cameras.
+  Pose camera_from_world;
+  /// Every feature, with or without a point. The top-left pixel's centre is (0, 0).
+  std::vector<std::array<double, 2>> pixels;
+};
+
+struct Point {
+  std::uint64_t id = 0;
+  std::array<double, 3> position{};
+  std::array<std::uint8_t, 3> colour{};
+  double error_px = 0;  ///< The mean reprojection error of its track.
+};
+
+struct Observation {
+  int view = 0;     ///< An index into Model::views.
+  int feature = 0;  ///< An index into that view's pixels.
+
+  bool operator==(const Observation&) const = default;
+};
+
+/// Cameras and points, on the host.
+struct Model {
+  std::vector<Camera> cameras;
+  std::vector<View> views;
+  std::vector<Point> points;
+  std::vector<int> track_offsets{0};  ///< One more than there are points.
+  std::vector<Observation> observations;
+
+  std::span<const Observation> track(std::size_t point) const {
+    return {observations.data() + track_offsets[point],
+            observations.data() + track_offsets[point + 1]};
+  }
+};
+
+}  // namespace rayweld

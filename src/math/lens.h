@@ -1,0 +1,102 @@
+// The projection of every supported lens. Each is a special case of OpenCV's: with (x, y) on the
+// plane z = 1, r2 = x² + y² and d = 1 + k1 r2 + k2 r2²,
+//
+//   u = fx (x d + 2 p1 x y + p2 (r2 + 2 x²)) + cx
+//   v = fy (y d + 2 p2 x y + p1 (r2 + 2 y²)) + cy
+#pragma once
+
+#include "math/matrix.h"
+#include "rayweld/camera.h"
+
+namespace rayweld {
+
+template <class T>
+struct Intrinsics {
+  T fx = 1, fy = 1, cx = 0, cy = 0, k1 = 0, k2 = 0, p1 = 0, p2 = 0;
+};
+
+template <class To, class From>
+constexpr Intrinsics<To> Cast(const Intrinsics<From>& k) {
+  const auto to = [](From value) { return static_cast<To>(value); };
+  return {to(k.fx), to(k.fy), to(k.cx), to(k.cy), to(k.k1), to(k.k2), to(k.p1), to(k.p2)};
+}
+
+constexpr bool HasTwoFocalLengths(Lens lens) {
+  return lens == Lens::kPinhole || lens == Lens::kOpenCv;
+}
+
+constexpr Intrinsics<double> ToIntrinsics(const Camera& camera) {
+  const auto& p = camera.parameters;
+  switch (camera.lens) {
+    case Lens::kSimplePinhole:
+      return {.fx = p[0], .fy = p[0], .cx = p[1], .cy = p[2]};
+    case Lens::kPinhole:
+      return {.fx = p[0], .fy = p[1], .cx = p[2], .cy = p[3]};
+    case Lens::kSimpleRadial:
+      return {.fx = p[0], .fy = p[0], .cx = p[1], .cy = p[2], .k1 = p[3]};
+    case Lens::kRadial:
+      return {.fx = p[0], .fy = p[0], .cx = p[1], .cy = p[2], .k1 = p[3], .k2 = p[4]};
+    case Lens::kOpenCv:
+      break;
+  }
+  return {.fx = p[0],
+          .fy = p[1],
+          .cx = p[2],
+          .cy = p[3],
+          .k1 = p[4],
+          .k2 = p[5],
+          .p1 = p[6],
+          .p2 = p[7]};
+}
+
+template <class T>
+constexpr Vec2<T> Distort(const Intrinsics<T>& k, const Vec2<T>& plane) {
+  const T x = plane[0];
+  const T y = plane[1];
+  const T r2 = x * x + y * y;
+  const T d = 1 + r2 * (k.k1 + r2 * k.k2);
+  return {x * d + 2 * k.p1 * x * y + k.p2 * (r2 + 2 * x * x),
+          y * d + 2 * k.p2 * x * y + k.p1 * (r2 + 2 * y * y)};
+}
+
+/// The derivative of Distort by the point on the plane.
+template <class T>
+constexpr Mat<T, 2, 2> DistortionJacobian(const Intrinsics<T>& k, const Vec2<T>& plane) {
+  const T x = plane[0];
+  const T y = plane[1];
+  const T r2 = x * x + y * y;
+  const T d = 1 + r2 * (k.k1 + r2 * k.k2);
+  const T slope = 2 * k.k1 + 4 * k.k2 * r2;
+  const T mixed = slope * x * y + 2 * k.p1 * x + 2 * k.p2 * y;
+  return {d + slope * x * x + 2 * k.p1 * y + 6 * k.p2 * x, mixed, mixed,
+          d + slope * y * y + 2 * k.p2 * x + 6 * k.p1 * y};
+}
+
+/// From the camera's frame to pixels.
+template <class T>
+constexpr Vec2<T> Project(const Intrinsics<T>& k, const Vec3<T>& point) {
+  const Vec2<T> distorted = Distort(k, Vec2<T>{point[0], point[1]} / point[2]);
+  return {k.fx * distorted[0] + k.cx, k.fy * distorted[1] + k.cy};
+}
+
+/// From pixels to the plane z = 1, by Newton's method. Past the radius where a barrel lens folds
+/// back there is no answer, and the result is the last iterate before the fold.
+template <class T>
+constexpr Vec2<T> Unproject(const Intrinsics<T>& k, const Vec2<T>& pixel) {
+  constexpr int kMaxIterations = 12;
+  constexpr T kTolerance = sizeof(T) == sizeof(float) ? T{1e-13F} : T{1e-26F};
+  const Vec2<T> distorted{(pixel[0] - k.cx) / k.fx, (pixel[1] - k.cy) / k.fy};
+  Vec2<T> plane = distorted;
+  for (int iteration = 0; iteration < kMaxIterations; ++iteration) {
+    const Vec2<T> miss = Distort(k, plane) - distorted;
+    if (SquaredNorm(miss) < kTolerance) break;
+    const Mat<T, 2, 2> j = DistortionJacobian(k, plane);
+    const T determinant = j[0] * j[3] - j[1] * j[2];
+    if (!(determinant > T{0.05F})) break;
+    plane -=
+        Vec2<T>{j[3] * miss[0] - j[1] * miss[1], j[0] * miss[1] - j[2] * miss[0]} / determinant;
+  }
+  return plane;
+}
+
+}  // namespace rayweld

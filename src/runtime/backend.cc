@@ -1,0 +1,52 @@
+#include "runtime/backend.h"
+
+#include <chrono>
+
+#include "runtime/cuda.h"
+#include "runtime/require.h"
+
+namespace rayweld {
+namespace {
+
+int ThreadCount(const ContextOptions& options) {
+  const int threads = options.threads.value_or(AvailableCores());
+  Require(threads > 0, "threads is {}; pass 1 or more", threads);
+  return threads;
+}
+
+std::shared_ptr<Cuda> StartCuda(const ContextOptions& options) {
+  if (options.device == Device::kCpu) return nullptr;
+  try {
+#if RAYWELD_WITH_CUDA
+    return std::make_shared<Cuda>(options.cuda_index, options.stream);
+#else
+    Fail(ErrorKind::kDevice,
+         "this build has no CUDA back end; rebuild with nvcc on the PATH, or use the cpu device");
+#endif
+  } catch (const Error&) {
+    if (options.device == Device::kCuda) throw;
+    return nullptr;
+  }
+}
+
+}  // namespace
+
+Backend::Backend(const ContextOptions& options)
+    : cpu_(ThreadCount(options)), progress_(options.progress) {
+  const bool background =
+      options.startup == Startup::kInBackground && options.device != Device::kCpu;
+  cuda_ = std::async(background ? std::launch::async : std::launch::deferred, StartCuda, options);
+  if (!background) cuda_.get();
+}
+
+bool Backend::started() const {
+  return cuda_.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+}
+
+void Backend::Report(const Progress& progress) {
+  if (!progress_) return;
+  const std::scoped_lock lock(progress_mutex_);
+  if (!progress_(progress)) Fail(ErrorKind::kCancelled, "cancelled during {}", progress.stage);
+}
+
+}  // namespace rayweld

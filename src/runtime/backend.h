@@ -1,0 +1,45 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <future>
+#include <memory>
+#include <mutex>
+
+#include "rayweld/context.h"
+#include "runtime/cpu.h"
+
+namespace rayweld {
+
+class Cuda;
+
+/// Bytes held by a context's buffers, which may outlive it.
+struct MemoryUse {
+  std::atomic<std::size_t> now = 0;
+  std::atomic<std::size_t> peak = 0;
+};
+
+/// What a Context holds.
+class Backend {
+ public:
+  explicit Backend(const ContextOptions& options);
+
+  Cpu& cpu() { return cpu_; }
+  /// Null on the CPU back end. Waits for a start in the background.
+  const std::shared_ptr<Cuda>& cuda() const { return cuda_.get(); }
+  /// Whether cuda() would return without waiting.
+  bool started() const;
+  const std::shared_ptr<MemoryUse>& memory_use() const { return memory_use_; }
+
+  /// Tells the caller how far a stage is, from any thread. Throws if the caller cancels.
+  void Report(const Progress& progress);
+
+ private:
+  Cpu cpu_;
+  std::shared_future<std::shared_ptr<Cuda>> cuda_;
+  std::shared_ptr<MemoryUse> memory_use_ = std::make_shared<MemoryUse>();
+  ProgressCallback progress_;
+  std::mutex progress_mutex_;
+};
+
+}  // namespace rayweld

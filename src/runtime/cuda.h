@@ -1,0 +1,78 @@
+// The CUDA back end's state. No CUDA header is needed to include this one.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+struct CUstream_st;
+struct CUmemPoolHandle_st;
+
+namespace rayweld {
+
+struct CudaProperties {
+  std::string name;
+  int capability = 0;  ///< 90 for sm_90.
+  int multiprocessors = 0;
+  std::size_t memory_bytes = 0;
+};
+
+/// The cards that the driver shows. Throws a kDevice Error that says why when there are none.
+std::vector<CudaProperties> ListCudaDevices();
+
+/// Throws a kDevice Error unless `status`, a cudaError_t, is cudaSuccess.
+void CheckCuda(int status, const char* action);
+
+/// One card, one stream and one memory pool.
+class Cuda {
+ public:
+  Cuda(int index, std::optional<void*> borrowed_stream);
+  Cuda(const Cuda&) = delete;
+  Cuda& operator=(const Cuda&) = delete;
+  ~Cuda();
+
+  int index() const { return index_; }
+  CUstream_st* stream() const { return stream_; }
+  int multiprocessors() const { return multiprocessors_; }
+  /// The compute capability to choose kernels by: 90 for sm_90.
+  int capability() const { return capability_; }
+  /// Makes capability() report the oldest supported one, so that a test runs portable kernels.
+  void ForcePortableKernels() { capability_ = kOldestCapability; }
+  std::size_t FreeBytes() const;
+
+  void* Allocate(std::size_t bytes);
+  void Free(void* memory) noexcept;
+  void Copy(const void* from, void* to, std::size_t bytes);
+  void CopyRows(const void* from, std::size_t from_pitch, void* to, std::size_t to_pitch,
+                std::size_t row_bytes, std::size_t rows);
+  void Zero(void* memory, std::size_t bytes);
+  void Synchronize();
+
+  /// Makes a card the calling thread's current one while it lives.
+  class Scope {
+   public:
+    explicit Scope(const Cuda& cuda) noexcept;
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+    ~Scope();
+
+   private:
+    std::optional<int> previous_;
+  };
+
+ private:
+  static constexpr int kOldestCapability = 75;
+
+  int index_;
+  int capability_ = 0;
+  int multiprocessors_ = 0;
+  bool owns_stream_;
+  CUstream_st* stream_ = nullptr;
+  CUmemPoolHandle_st* pool_ = nullptr;
+};
+
+/// Whether this build holds code that the current card can run; a cudaError_t.
+int ProbeKernels();
+
+}  // namespace rayweld

@@ -1,0 +1,51 @@
+// Stream-ordered copies and fills for drivers.
+#pragma once
+
+#include <cassert>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "rayweld/buffer.h"
+
+namespace rayweld {
+
+void ZeroBytes(Context& context, void* memory, std::size_t bytes);
+
+/// Copies `rows` rows between any two of host and device memory.
+void CopyRows(Context& context, const void* from, std::size_t from_pitch, void* to,
+              std::size_t to_pitch, std::size_t row_bytes, std::size_t rows);
+
+template <class T>
+void Zero(Context& context, Span<T> values) {
+  ZeroBytes(context, values.data(), values.size() * sizeof(T));
+}
+
+template <class T>
+Buffer<T> Zeros(Context& context, std::int64_t size) {
+  Buffer<T> buffer(context, size);
+  Zero(context, buffer.span());
+  return buffer;
+}
+
+template <class T>
+void Copy(Context& context, std::type_identity_t<Span<const T>> from, Span<T> to) {
+  assert(from.size() <= to.size());
+  detail::CopyBytes(context, from.data(), to.data(), from.size() * sizeof(T));
+}
+
+/// Waits for queued work and reads one element.
+template <class T>
+std::remove_const_t<T> ReadElement(Context& context, Span<T> values, std::int64_t index) {
+  return ToHost(context, values.subspan(index, 1)).front();
+}
+
+/// Makes scratch memory at least `size` long. Growing discards the contents.
+template <class T>
+void Reserve(Context& context, Buffer<T>& buffer, std::int64_t size) {
+  if (buffer.size() >= size) return;
+  buffer = {};
+  buffer = Buffer<T>(context, size);
+}
+
+}  // namespace rayweld

@@ -1,0 +1,88 @@
+// The GPU's teams; SoloTeam in runtime/step.h documents the calls.
+#pragma once
+
+#include "math/matrix.h"
+
+namespace rayweld {
+
+inline constexpr int kWarpSize = 32;
+inline constexpr unsigned kFullWarp = 0xffffffffU;
+
+struct WarpTeam {
+  static constexpr int kSize = kWarpSize;
+
+  __device__ static int rank() { return static_cast<int>(threadIdx.x % kWarpSize); }
+  __device__ static void Sync() { __syncwarp(); }
+
+  // A butterfly adds the same pairs in every lane, so all lanes get the same bits.
+  template <class T>
+  __device__ static T Sum(T value) {
+    UNROLL for (int mask = kWarpSize / 2; mask > 0; mask /= 2) {
+      value += __shfl_xor_sync(kFullWarp, value, mask);
+    }
+    return value;
+  }
+
+  template <class T, int kRows, int kColumns>
+  __device__ static Mat<T, kRows, kColumns> Sum(Mat<T, kRows, kColumns> value) {
+    UNROLL for (int i = 0; i < kRows * kColumns; ++i) value[i] = Sum(value[i]);
+    return value;
+  }
+
+  template <class T>
+  __device__ static T Min(T value) {
+    UNROLL for (int mask = kWarpSize / 2; mask > 0; mask /= 2) {
+      const T other = __shfl_xor_sync(kFullWarp, value, mask);
+      value = other < value ? other : value;
+    }
+    return value;
+  }
+
+  __device__ static int CountBefore(bool flag) {
+    return __popc(__ballot_sync(kFullWarp, flag) & ((1U << (threadIdx.x % kWarpSize)) - 1));
+  }
+};
+
+template <int kThreads>
+struct BlockTeam {
+  static constexpr int kSize = kThreads;
+  static constexpr int kWarps = kThreads / kWarpSize;
+
+  __device__ static int rank() { return static_cast<int>(threadIdx.x); }
+  __device__ static void Sync() { __syncthreads(); }
+
+  template <class T>
+  __device__ static T Sum(const T& value) {
+    const T* sums = ShareByWarp(WarpTeam::Sum(value));
+    T total = sums[0];
+    for (int warp = 1; warp < kWarps; ++warp) total += sums[warp];
+    return total;
+  }
+
+  template <class T>
+  __device__ static T Min(T value) {
+    const T* minima = ShareByWarp(WarpTeam::Min(value));
+    for (int warp = 0; warp < kWarps; ++warp) value = minima[warp] < value ? minima[warp] : value;
+    return value;
+  }
+
+  __device__ static int CountBefore(bool flag) {
+    const int* counts = ShareByWarp(static_cast<int>(__popc(__ballot_sync(kFullWarp, flag))));
+    int before = WarpTeam::CountBefore(flag);
+    for (int warp = 0; warp < rank() / kWarpSize; ++warp) before += counts[warp];
+    return before;
+  }
+
+ private:
+  /// Every warp's value, valid until the next call.
+  template <class T>
+  __device__ static const T* ShareByWarp(const T& value) {
+    __shared__ std::array<T, kWarps> shared;
+    __syncthreads();
+    if (WarpTeam::rank() == 0) shared[rank() / kWarpSize] = value;
+    __syncthreads();
+    return shared.data();
+  }
+};
+
+}  // namespace rayweld
