@@ -1,0 +1,62 @@
+// Image files. Every call here may run on many threads at once.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "rayweld/image.h"
+
+namespace rayweld {
+
+inline constexpr std::int64_t kMaxPhotoPixels = 500'000'000;
+inline constexpr int kMaxPhotoSide = 65'535;
+
+struct PhotoMetadata {
+  std::string make;
+  std::string model;
+  int orientation = 1;  ///< EXIF's code, 1 to 8, for the turn that makes the pixels upright.
+  std::optional<double> focal_px;  ///< In stored pixels, also if they were resized after capture.
+};
+
+struct Photo {
+  HostImage image;  ///< kGrey8 or kRgb24, as stored: the orientation is not applied.
+  PhotoMetadata metadata;
+};
+
+enum class Colours : std::uint8_t {
+  kAsStored,
+  kGrey,  ///< For a JPEG, this skips the work on colour.
+};
+
+struct ReadPhotoOptions {
+  Colours colours = Colours::kAsStored;
+};
+
+/// Reads a JPEG, PNG, PGM or PPM file, recognised by its content. Deeper samples are scaled to 8
+/// bits and alpha is dropped. Throws kUnreadableInput for a file that is cut short, damaged or too
+/// large, with a message of the form "PATH: cause; remedy".
+Photo ReadPhoto(const std::filesystem::path& path, const ReadPhotoOptions& options = {});
+
+/// The photo's pixels, turned and mirrored as its orientation says.
+HostImage Upright(const Photo& photo);
+
+struct WriteImageOptions {
+  int jpeg_quality = 95;  ///< 1 to 100.
+};
+
+/// Writes kGrey8 or kRgb24 pixels on the host in the format of the path's extension: .jpg, .jpeg,
+/// .png, .pgm, .ppm or .pnm.
+void WriteImage(const std::filesystem::path& path, const ImageView& image,
+                const WriteImageOptions& options = {});
+
+/// The files in a folder and its subfolders that may be photos, as relative names in byte order.
+/// Hidden files and folders are left out, as are sidecars, videos, text and models.
+std::vector<std::string> ListPhotos(const std::filesystem::path& folder);
+
+/// The formats that ReadPhoto reads, each with the library that decodes it.
+std::vector<std::string> ImageCodecs();
+
+}  // namespace rayweld

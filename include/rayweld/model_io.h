@@ -1,0 +1,32 @@
+// COLMAP models and point clouds; see docs/formats.md.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+
+#include "rayweld/model.h"
+
+namespace rayweld {
+
+enum class ModelFormat : std::uint8_t { kBinary, kText, kBinaryAndText };
+
+struct WriteModelOptions {
+  ModelFormat format = ModelFormat::kBinary;
+};
+
+/// Writes `cameras`, `images` and `points3D` into a folder, which is created if needed. No file is
+/// replaced until all are complete. The files of an older model there, which COLMAP would mix with
+/// these, are removed.
+void WriteModel(const std::filesystem::path& folder, const Model& model,
+                const WriteModelOptions& options = {});
+
+/// Reads the binary model in a folder or, if there is none, the text one.
+Model ReadModel(const std::filesystem::path& folder);
+
+/// Removes a model's files, and the folder if nothing else is in it.
+void RemoveModel(const std::filesystem::path& folder);
+
+/// Writes the points and their colours as a binary PLY file.
+void WritePly(const std::filesystem::path& path, const Model& model);
+
+}  // namespace rayweld

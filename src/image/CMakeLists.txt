@@ -1,0 +1,3 @@
+rayweld_add_layer(image
+  SOURCES views.cc
+  USES runtime)

@@ -1,0 +1,96 @@
+#include <cstring>
+
+#include "io/binary_writer.h"
+#include "io/colmap_records.h"
+
+namespace rayweld::colmap {
+namespace {
+
+struct BinaryWriter {
+  template <class T>
+  void Number(T value) {
+    AppendBinary(bytes, value);
+  }
+  void Count(std::uint64_t count) { Number(count); }
+  void LensName(Lens lens) { Number(static_cast<std::int32_t>(lens)); }
+  void Name(const std::string& name) { bytes.append(name).push_back('\0'); }
+  static void EndLine() {}
+
+  std::string bytes;
+};
+
+/// Nothing is allocated from a count, so one that the file does not hold costs no memory.
+class BinaryReader {
+ public:
+  explicit BinaryReader(std::string_view bytes) : rest_(bytes) {}
+
+  template <class T>
+  void Number(T& value) {
+    std::memcpy(&value, Take(sizeof value).data(), sizeof value);
+  }
+
+  Lens LensName() {
+    std::int32_t id = 0;
+    Number(id);
+    for (const LensDescription& description : kLenses) {
+      if (static_cast<std::int32_t>(description.lens) == id) return description.lens;
+    }
+    RefuseLens(std::to_string(id));
+  }
+
+  std::string_view Name() {
+    const std::string_view name = Take(rest_.find('\0'));
+    Take(1);
+    return name;
+  }
+
+  void SkipPointId() { Take(sizeof(std::uint64_t)); }
+
+  template <class Read>
+  void ForEachItem(const Read& read) {
+    std::uint64_t count = 0;
+    for (Number(count); count > 0; --count) read();
+  }
+
+  template <class Read>
+  void ForEachRecord(const Read& read) {
+    ForEachItem(read);
+    if (!rest_.empty()) Refuse("{} bytes follow the last record; export it again", rest_.size());
+  }
+
+ private:
+  std::string_view Take(std::size_t count) {
+    if (count > rest_.size()) RefuseCutShort();
+    const std::string_view taken = rest_.substr(0, count);
+    rest_.remove_prefix(count);
+    return taken;
+  }
+
+  std::string_view rest_;
+};
+
+/// Close to the size of a table, to spare the copies of a growing string.
+std::size_t ExpectedBytes(Table table, const Model& model) {
+  std::size_t bytes = 8;
+  if (table == Table::kPoints) bytes += 51 * model.points.size() + 8 * model.observations.size();
+  if (table == Table::kImages) {
+    for (const View& view : model.views) bytes += 73 + view.name.size() + 24 * view.pixels.size();
+  }
+  return bytes;
+}
+
+}  // namespace
+
+std::string EncodeBinary(Table table, const Model& model, const PointIds& point_ids) {
+  BinaryWriter writer;
+  writer.bytes.reserve(ExpectedBytes(table, model));
+  WriteTable(writer, table, model, point_ids);
+  return std::move(writer.bytes);
+}
+
+void DecodeBinary(Table table, std::string_view bytes, Model& model) {
+  BinaryReader reader(bytes);
+  ReadTable(reader, table, model);
+}
+
+}  // namespace rayweld::colmap

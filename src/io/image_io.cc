@@ -1,0 +1,135 @@
+#include "rayweld/image_io.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "image/pixel.h"
+#include "image/views.h"
+#include "io/codecs.h"
+#include "io/files.h"
+#include "rayweld/files.h"
+
+namespace rayweld {
+namespace {
+
+using Decode = Photo (*)(std::string_view, Colours);
+
+constexpr std::size_t kSignatureBytes = 16;
+
+Decode ChooseDecoder(std::string_view head) {
+  if (head.empty()) Refuse("the file is empty; copy or download it again");
+  if (head.starts_with("\xFF\xD8\xFF")) return DecodeJpeg;
+  if (head.starts_with("\x89PNG")) return DecodePng;
+  for (const std::string_view signature : {"P2", "P3", "P5", "P6"}) {
+    if (head.starts_with(signature)) return DecodePnm;
+  }
+
+  struct Signature {
+    std::size_t offset;
+    std::string_view bytes;
+    std::string_view format;
+  };
+  constexpr auto kOthers = std::to_array<Signature>({{0, "II*", "TIFF or raw"},
+                                                     {0, {"MM\0*", 4}, "TIFF or raw"},
+                                                     {0, "BM", "BMP"},
+                                                     {0, "GIF8", "GIF"},
+                                                     {8, "WEBP", "WebP"},
+                                                     {4, "ftyphei", "HEIC"},
+                                                     {4, "ftypavif", "AVIF"}});
+  for (const auto& [offset, bytes, format] : kOthers) {
+    if (head.substr(std::min(offset, head.size())).starts_with(bytes)) {
+      Refuse("rayweld does not read {} files; convert it, as with `mogrify -format jpg FILE`",
+             format);
+    }
+  }
+  Refuse("this is not a JPEG, PNG, PGM or PPM image; convert it, or leave it out");
+}
+
+void ColourToGrey(HostImage& image) {
+  const std::size_t pixels = image.bytes.size() / 3;
+  std::vector<std::uint8_t> grey(pixels);
+  const std::uint8_t* rgb = image.bytes.data();
+  for (std::size_t i = 0; i < pixels; ++i) {
+    grey[i] = Luma8(rgb[3 * i], rgb[3 * i + 1], rgb[3 * i + 2]);
+  }
+  image.bytes = std::move(grey);
+  image.format = PixelFormat::kGrey8;
+}
+
+std::string Encode(const std::filesystem::path& path, const ImageView& image, int jpeg_quality) {
+  const std::string extension = LowerCaseExtension(path);
+  if (extension == ".jpg" || extension == ".jpeg") return EncodeJpeg(image, jpeg_quality);
+  if (extension == ".png") return EncodePng(image);
+  Require(extension == ".pgm" || extension == ".ppm" || extension == ".pnm",
+          "cannot tell the format of {} from its name; end it in .jpg, .png, .pgm or .ppm",
+          path.string());
+  return EncodePnm(image);
+}
+
+}  // namespace
+
+HostImage StartImage(std::int64_t width, std::int64_t height, PixelFormat format) {
+  if (width == 0 || height == 0)
+    Refuse("the image is {}x{}, so empty; leave it out", width, height);
+  if (std::max(width, height) > kMaxPhotoSide || width * height > kMaxPhotoPixels) {
+    Refuse(
+        "the image claims {}x{} pixels, past the limits of {} megapixels and {} a side; "
+        "shrink it, or copy it again if it is damaged",
+        width, height, kMaxPhotoPixels / 1'000'000, kMaxPhotoSide);
+  }
+  return {.width = static_cast<int>(width), .height = static_cast<int>(height), .format = format};
+}
+
+Photo ReadPhoto(const std::filesystem::path& path, const ReadPhotoOptions& options) {
+  Photo photo = ParseFile(path, [&](const InputFile& file) {
+    const Decode decode = ChooseDecoder(file.Head(kSignatureBytes));
+    return decode(file.All(), options.colours);
+  });
+  if (options.colours == Colours::kGrey && photo.image.format != PixelFormat::kGrey8) {
+    ColourToGrey(photo.image);
+  }
+  return photo;
+}
+
+HostImage Upright(const Photo& photo) {
+  const int code = photo.metadata.orientation;
+  Require(code >= 1 && code <= 8, "orientation is {}; pass 1 to 8", code);
+  HostImage upright = photo.image;
+  if (code == 1) return upright;
+  const ImageView stored = photo.image.view();
+  const bool transposed = code >= 5;
+  const bool last_column_first = code == 2 || code == 3 || code == 7 || code == 8;
+  const bool last_row_first = code == 3 || code == 4 || code == 6 || code == 7;
+  if (transposed) std::swap(upright.width, upright.height);
+  const std::ptrdiff_t pixel_bytes = BytesPerPixel(stored.format);
+  std::uint8_t* next = upright.bytes.data();
+  for (int y = 0; y < upright.height; ++y) {
+    for (int x = 0; x < upright.width; ++x) {
+      auto [column, row] = transposed ? std::pair(y, x) : std::pair(x, y);
+      if (last_column_first) column = stored.width - 1 - column;
+      if (last_row_first) row = stored.height - 1 - row;
+      next = std::copy_n(stored.row(row) + column * pixel_bytes, pixel_bytes, next);
+    }
+  }
+  return upright;
+}
+
+void WriteImage(const std::filesystem::path& path, const ImageView& image,
+                const WriteImageOptions& options) {
+  RequireValid(image, "image");
+  Require(image.width > 0 && image.height > 0, "image is empty; pass one with pixels");
+  Require(image.location == Location::kHost, "image is on the device; pass it through ToHost");
+  Require(image.format == PixelFormat::kGrey8 || image.format == PixelFormat::kRgb24,
+          "image.format is {}; convert it to grey8 or rgb24", Describe(image.format).name);
+  Require(options.jpeg_quality >= 1 && options.jpeg_quality <= 100,
+          "jpeg_quality is {}; pass 1 to 100", options.jpeg_quality);
+  WriteWholeFile(path, Encode(path, image, options.jpeg_quality));
+}
+
+std::vector<std::string> ImageCodecs() {
+  return {fmt::format("JPEG ({})", JpegLibrary()), fmt::format("PNG ({})", PngLibrary()),
+          "PGM and PPM"};
+}
+
+}  // namespace rayweld

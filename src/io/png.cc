@@ -1,0 +1,113 @@
+#include <png.h>
+
+#include <cstring>
+#include <new>
+
+#include "io/codecs.h"
+#include "io/files.h"
+#include "io/long_jump.h"
+
+namespace rayweld {
+namespace {
+
+[[noreturn]] void Abandon(png_structp png, png_const_charp message) {
+  static_cast<LongJump*>(png_get_error_ptr(png))->Abandon(message);
+}
+
+void IgnoreWarning(png_structp /*png*/, png_const_charp /*message*/) {}
+
+struct Decoder {
+  explicit Decoder(std::string_view bytes)
+      : rest(bytes),
+        png(png_create_read_struct(PNG_LIBPNG_VER_STRING, &jump, Abandon, IgnoreWarning)),
+        info(png_create_info_struct(png)) {
+    if (info == nullptr) throw std::bad_alloc();
+    png_set_read_fn(png, this, Read);
+  }
+  Decoder(const Decoder&) = delete;
+  Decoder& operator=(const Decoder&) = delete;
+  ~Decoder() { png_destroy_read_struct(&png, &info, nullptr); }
+
+  static void Read(png_structp png, png_bytep to, std::size_t count) {
+    auto& decoder = *static_cast<Decoder*>(png_get_io_ptr(png));
+    decoder.reached_end = count > decoder.rest.size();
+    if (decoder.reached_end) png_error(png, "end of file");
+    std::memcpy(to, decoder.rest.data(), count);
+    decoder.rest.remove_prefix(count);
+  }
+
+  template <class Work>
+  void Decode(const Work& work) {
+    if (jump.Try(work)) return;
+    if (reached_end) RefuseCutShort();
+    Refuse("cannot decode this PNG ({}); copy it again, or save it anew", jump.message());
+  }
+
+  LongJump jump;
+  std::string_view rest;
+  bool reached_end = false;
+  png_structp png;
+  png_infop info;
+};
+
+}  // namespace
+
+Photo DecodePng(std::string_view bytes, Colours /*colours*/) {
+  Decoder decoder(bytes);
+  png_structp png = decoder.png;
+  png_infop info = decoder.info;
+  decoder.Decode([&] { png_read_info(png, info); });
+
+  const bool colour = (png_get_color_type(png, info) & PNG_COLOR_MASK_COLOR) != 0;
+  Photo photo{.image = StartImage(png_get_image_width(png, info), png_get_image_height(png, info),
+                                  colour ? PixelFormat::kRgb24 : PixelFormat::kGrey8)};
+  HostImage& image = photo.image;
+  constexpr std::size_t kMaxDeflateRatio = 1032;
+  if (png_get_rowbytes(png, info) * image.height > kMaxDeflateRatio * bytes.size()) {
+    RefuseCutShort();
+  }
+
+  const std::size_t row_bytes = RowBytes(image.format, image.width);
+  image.bytes.reserve(row_bytes * image.height);
+  decoder.Decode([&] {
+    png_set_expand(png);
+    png_set_scale_16(png);
+    png_set_strip_alpha(png);
+    const int passes = png_set_interlace_handling(png);
+    png_read_update_info(png, info);
+    for (int pass = 0; pass < passes; ++pass) {
+      for (int y = 0; y < image.height; ++y) {
+        if (pass == 0) image.bytes.resize(row_bytes * (y + 1));
+        png_read_row(png, &image.bytes[row_bytes * y], nullptr);
+      }
+    }
+    png_read_end(png, info);
+  });
+
+  png_uint_32 exif_size = 0;
+  png_bytep exif = nullptr;
+  if (png_get_eXIf_1(png, info, &exif_size, &exif) != 0) {
+    photo.metadata =
+        ParseExif({reinterpret_cast<const char*>(exif), exif_size}, image.width, image.height);
+  }
+  return photo;
+}
+
+std::string EncodePng(const ImageView& image) {
+  png_image png{.version = PNG_IMAGE_VERSION,
+                .width = static_cast<png_uint_32>(image.width),
+                .height = static_cast<png_uint_32>(image.height),
+                .format = image.format == PixelFormat::kGrey8 ? PNG_FORMAT_GRAY : PNG_FORMAT_RGB};
+  std::string bytes(PNG_IMAGE_PNG_SIZE_MAX(png), '\0');
+  png_alloc_size_t size = bytes.size();
+  const bool encoded =
+      png_image_write_to_memory(&png, bytes.data(), &size, 0, image.data,
+                                static_cast<png_int_32>(image.pitch_bytes), nullptr) != 0;
+  Require(encoded, "cannot encode a PNG ({}); write a PPM instead", png.message);
+  bytes.resize(size);
+  return bytes;
+}
+
+std::string PngLibrary() { return fmt::format("libpng {}", png_get_libpng_ver(nullptr)); }
+
+}  // namespace rayweld
