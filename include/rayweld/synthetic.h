@@ -1,0 +1,42 @@
+// Photos of a made-up village with known cameras, for demos, tests and benchmarks.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+
+#include "rayweld/context.h"
+#include "rayweld/image.h"
+#include "rayweld/model.h"
+
+namespace rayweld {
+
+struct RenderOptions {
+  std::uint64_t seed = 0;     ///< Villages with different seeds share nothing.
+  float noise_levels = 1.0F;  ///< The deviation of the sensor noise, in 8-bit levels.
+};
+
+/// Renders one anti-aliased kRgb24 photo. The village has no end and never repeats. Its ground is
+/// the plane z = 0, with z up; houses stand about 4 units apart and are lower than 4.
+Image RenderPhoto(Context& context, const Camera& camera, const Pose& camera_from_world,
+                  const RenderOptions& options = {});
+
+enum class CameraPath : std::uint8_t {
+  kOrbit,   ///< An arc around one spot, in steps of at most 10 degrees.
+  kSurvey,  ///< Overlapping lanes, in shuffled order, over an area that grows with the photos.
+};
+
+struct CaptureOptions {
+  int photos = 12;
+  Camera camera = CentredCamera(Lens::kSimpleRadial, 1024, 768, 920);  ///< May have distortion.
+  CameraPath path = CameraPath::kOrbit;
+  RenderOptions render;
+};
+
+/// The true cameras, as a model without points. Its views are named 0000.jpg, 0001.jpg and so on.
+Model PlanCapture(const CaptureOptions& options = {});
+
+/// Writes the photos of PlanCapture(options) into a folder, and returns their true cameras.
+Model RenderCapture(Context& context, const std::filesystem::path& folder,
+                    const CaptureOptions& options = {});
+
+}  // namespace rayweld

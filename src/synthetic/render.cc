@@ -1,0 +1,49 @@
+#include <bit>
+#include <span>
+
+#include "rayweld/synthetic.h"
+#include "runtime/require.h"
+#include "runtime/run.h"
+#include "synthetic/render_steps.h"
+
+namespace rayweld {
+
+Image RenderPhoto(Context& context, const Camera& camera, const Pose& camera_from_world,
+                  const RenderOptions& options) {
+  // Further out, a float is too coarse for the finest flecks.
+  constexpr double kMaxDistance = 1e4;
+  const Intrinsics<double> intrinsics = ToIntrinsics(camera);
+  const Rigid3d world_from_camera = Inverse(ToRigid(camera_from_world));
+  Require(intrinsics.fx >= 1 && intrinsics.fy >= 1,
+          "the camera's focal length is {}; pass 1 pixel or more", intrinsics.fx);
+  Require(Norm(world_from_camera.translation) < kMaxDistance,
+          "camera_from_world is not a pose within {} of the origin; pass one that is",
+          kMaxDistance);
+  Require(options.noise_levels >= 0, "noise_levels is {}; pass 0 or more", options.noise_levels);
+
+  const synthetic::Eye eye{
+      .village = Random(options.seed).Bits(),
+      .intrinsics = Cast<float>(intrinsics),
+      .world_from_camera = {.rotation = Cast<float>(world_from_camera.rotation),
+                            .translation = Cast<float>(world_from_camera.translation)}};
+  // Noise that stood still from photo to photo would be matched.
+  std::uint64_t noise_seed = eye.village;
+  for (const auto mix : {std::span<const double>(camera_from_world.rotation),
+                         std::span<const double>(camera_from_world.translation)}) {
+    for (const double value : mix) {
+      noise_seed = Scramble(noise_seed + std::bit_cast<std::uint64_t>(value));
+    }
+  }
+
+  Image photo(context, camera.width, camera.height, PixelFormat::kRgb24);
+  Buffer<synthetic::Sample> samples(context, std::int64_t{camera.width} * camera.height);
+  Run(context, synthetic::SamplePixels{.eye = eye, .width = camera.width, .samples = samples});
+  Run(context, synthetic::DevelopPixels{.eye = eye,
+                                        .samples = samples,
+                                        .noise_seed = noise_seed,
+                                        .noise_levels = options.noise_levels,
+                                        .photo = photo.mutable_view()});
+  return photo;
+}
+
+}  // namespace rayweld

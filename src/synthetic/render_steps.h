@@ -1,0 +1,123 @@
+// Textures filter themselves, so a pixel needs more than one ray only where its neighbours see
+// another face or another light.
+#pragma once
+
+#include <cstdint>
+
+#include "image/pixel.h"
+#include "math/lens.h"
+#include "math/random.h"
+#include "math/rigid.h"
+#include "runtime/step.h"
+#include "synthetic/paint.h"
+#include "synthetic/village.h"
+
+namespace rayweld::synthetic {
+
+struct Sample {
+  Vec3f colour;
+  std::uint32_t region;  ///< Equal for samples of one face in one light.
+};
+
+struct Eye {
+  std::uint64_t village;
+  Intrinsics<float> intrinsics;
+  Rigid<float> world_from_camera;
+
+  HOST_DEVICE Sample Look(const Vec2f& pixel) const {
+    const Vec3f sky{0.74F, 0.83F, 0.93F};
+    const Vec3f to_sun{-0.48F, -0.36F, 0.8F};
+    const Mat3f& axes = world_from_camera.rotation;
+    const Ray ray{.origin = world_from_camera.translation,
+                  .direction = axes * Homogeneous(Unproject(intrinsics, pixel))};
+    const Hit hit = Trace(village, ray);
+    if (hit.material == Material::kSky) return {.colour = sky, .region = 0};
+
+    const Vec3f point = ray.origin + ray.direction * hit.distance;
+    const Vec3f across = hit.material == Material::kGround
+                             ? Vec3f{1, 0, 0}
+                             : Normalized(Vec3f{-hit.normal[1], hit.normal[0], 0});
+    const Vec3f up = Cross(hit.normal, across);
+    // How far the point slides in its plane for one pixel's step (Igehy, "Tracing Ray
+    // Differentials", 1999).
+    const auto slide = [&](const Vec3f& turn) {
+      return (turn - ray.direction * (Dot(hit.normal, turn) / Dot(hit.normal, ray.direction))) *
+             hit.distance;
+    };
+    const Vec3f per_x = slide(Column(axes, 0) / intrinsics.fx);
+    const Vec3f per_y = slide(Column(axes, 1) / intrinsics.fy);
+    const Vec3f surface = SurfaceColour(hit, {.centre = {Dot(point, across), Dot(point, up)},
+                                              .per_pixel = {Dot(per_x, across), Dot(per_y, across),
+                                                            Dot(per_x, up), Dot(per_y, up)}});
+
+    const float facing = Dot(hit.normal, to_sun);
+    const bool sunlit =
+        facing > 0 &&
+        Trace(village, {.origin = point + hit.normal * 2e-3F, .direction = to_sun}).material ==
+            Material::kSky;
+    const float sun = sunlit ? facing : 0;
+    const Vec3f lit{surface[0] * (0.60F + 0.52F * sun), surface[1] * (0.63F + 0.46F * sun),
+                    surface[2] * (0.72F + 0.30F * sun)};
+    return {.colour = Mix(lit, sky, hit.distance / kHorizon),
+            .region = static_cast<std::uint32_t>(hit.key + 2 * hit.face + (sunlit ? 1 : 0))};
+  }
+};
+
+struct SamplePixels {
+  Eye eye;
+  int width;
+  Span<Sample> samples;
+
+  int size() const { return static_cast<int>(samples.size()); }
+  HOST_DEVICE void operator()(int i) const {
+    const int y = i / width;
+    samples[i] = eye.Look({static_cast<float>(i % width), static_cast<float>(y)});
+  }
+};
+
+/// Smooths the borders between regions, adds noise and rounds.
+struct DevelopPixels {
+  Eye eye;
+  Span<const Sample> samples;
+  std::uint64_t noise_seed;
+  float noise_levels;
+  MutableImageView photo;
+
+  int size() const { return static_cast<int>(samples.size()); }
+
+  HOST_DEVICE void operator()(int i) const {
+    const int x = i % photo.width;
+    const int y = i / photo.width;
+    const Vec3f colour = IsOnBorder(x, y) ? Supersample(x, y) : samples[i].colour;
+    // Four uniform draws with a variance of 1/4 each add up to nearly normal noise.
+    const Cell draws(noise_seed, x, y);
+    float noise = 0;
+    for (unsigned k = 0; k < 4; ++k) noise += draws.Draw(k, -0.866F, 0.866F);
+    for (int c = 0; c < 3; ++c) {
+      photo.row(y)[3 * x + c] = FromLevel<std::uint8_t>(255 * colour[c] + noise * noise_levels);
+    }
+  }
+
+  HOST_DEVICE bool IsOnBorder(int x, int y) const {
+    const int i = y * photo.width + x;
+    const auto differs = [&](int step) { return samples[i + step].region != samples[i].region; };
+    return (x > 0 && differs(-1)) || (x + 1 < photo.width && differs(1)) ||
+           (y > 0 && differs(-photo.width)) || (y + 1 < photo.height && differs(photo.width));
+  }
+
+  /// Seven rays on a lattice that is symmetric about the pixel's centre.
+  HOST_DEVICE Vec3f Supersample(int x, int y) const {
+    constexpr int kRays = 7;
+    constexpr float kSpacing = 1.4F / kRays;
+    Vec3f sum{};
+    for (int k = -3; k <= 3; ++k) {
+      const int row = (2 * k + 3 + kRays) % kRays - 3;
+      sum += eye.Look({static_cast<float>(x) + kSpacing * static_cast<float>(k),
+                       static_cast<float>(y) + kSpacing * static_cast<float>(row)})
+                 .colour;
+    }
+    return sum / float{kRays};
+  }
+};
+
+}  // namespace rayweld::synthetic
