@@ -15,6 +15,13 @@ struct Keypoint {
   float response = 0;     ///< Larger is stronger.
 };
 
+/// What the detector measured at a keypoint.
+struct KeypointDetail {
+  float contrast = 0;  ///< The difference of Gaussians in grey levels; negative on a bright blob.
+  float edgeness = 0;  ///< The squared trace of its spatial Hessian over the determinant.
+  int octave = 0;      ///< From 0, which is the enlarged one if there is one.
+};
+
 /// Byte 8 (4 row + column) + bin, with an L2 norm of about 512, as in COLMAP.
 struct alignas(16) Descriptor {
   std::array<std::uint8_t, 128> bytes;
@@ -28,8 +35,14 @@ struct FeatureSet {
   Buffer<int> counts;
   Buffer<Keypoint> keypoints;
   Buffer<Descriptor> descriptors;
+  Buffer<std::uint8_t> capped;  ///< For each image, 1 if weaker features were left out.
+  /// Empty unless the caller makes it as long as `keypoints`; extraction then fills it too.
+  Buffer<KeypointDetail> details;
 
   int image_count() const { return static_cast<int>(counts.size()); }
 };
+
+/// Slots for `image_count` images of `capacity` features each, all empty.
+FeatureSet AllocateFeatures(Context& context, int image_count, int capacity);
 
 }  // namespace rayweld

@@ -1,0 +1,7 @@
+find_package(hwy REQUIRED GLOBAL)
+
+rayweld_add_layer(sift
+  SOURCES describe_simd.cc detect_simd.cc extractor.cc features.cc resample_simd.cc scale_space.cc
+          select.cc
+  USES image runtime
+  LIBRARIES hwy::hwy)

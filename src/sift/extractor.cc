@@ -1,0 +1,213 @@
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "image/views.h"
+#include "rayweld/sift.h"
+#include "runtime/memory.h"
+#include "runtime/require.h"
+#include "runtime/run.h"
+#include "sift/describe.h"
+#include "sift/detect.h"
+#include "sift/orient.h"
+#include "sift/resample.h"
+#include "sift/scale_space.h"
+#include "sift/select.h"
+
+namespace rayweld {
+namespace sift {
+namespace {
+
+/// Keeps the number of every sample within 32 bits.
+constexpr std::int64_t kMaxFirstOctavePixels = std::int64_t{1} << 28;
+/// Below this, the rounding of a flat image's levels would pass for features.
+constexpr float kLeastThreshold = 1e-3F;
+
+void Validate(const SiftOptions& options) {
+  Require(options.max_features > 0, "max_features is {}; pass 1 or more", options.max_features);
+  Require(options.threshold >= 0, "threshold is {}; pass 0 or more grey levels", options.threshold);
+  Require(options.octaves.value_or(1) > 0, "octaves is {}; pass 1 or more",
+          options.octaves.value_or(1));
+  Require(options.edge_limit > 1 && std::isfinite(options.edge_limit),
+          "edge_limit is {}; pass a finite ratio above 1", options.edge_limit);
+  Require(options.min_scale_px >= 0, "min_scale_px is {}; pass 0 or more", options.min_scale_px);
+  const float blur = options.initial_blur_px.value_or(0);
+  Require(blur >= 0 && blur <= kMaxInitialBlur, "initial_blur_px is {}; pass 0 to {}", blur,
+          kMaxInitialBlur);
+}
+
+void Validate(const FeatureSet& features, int slot) {
+  Require(slot >= 0 && slot < features.image_count(),
+          "slot is {} and features has {} slots; number them from 0", slot, features.image_count());
+  const std::int64_t size = std::int64_t{features.image_count()} * features.capacity;
+  Require(features.capacity >= 0 && features.keypoints.size() == size &&
+              features.descriptors.size() == size &&
+              features.capped.size() == features.image_count() &&
+              (features.details.empty() || features.details.size() == size),
+          "the buffers of features do not fit its capacity of {}; make it with AllocateFeatures",
+          features.capacity);
+}
+
+/// The densest lattice of blobs of scale s has one in (pi s)^2 pixels. This allows twice as many.
+std::int64_t MostCandidates(const Pyramid& pyramid, SiftPreset preset) {
+  const float sigma = WithDesign(preset, []<class Design>(Design) { return Design::kBaseSigma; });
+  return pyramid.samples / static_cast<int>(kLevels * 5 * Square(sigma)) + 64;
+}
+
+}  // namespace
+}  // namespace sift
+
+class SiftExtractor::State {
+ public:
+  State(Context& context, const SiftOptions& options) : context_(context) { set_options(options); }
+
+  Context& context() { return context_; }
+  const SiftOptions& options() const { return options_; }
+
+  void set_options(const SiftOptions& options) {
+    sift::Validate(options);
+    options_ = options;
+    filters_ = sift::MakeFilters(options);
+  }
+
+  void Extract(const ImageView& image, const std::optional<ImageView>& mask, FeatureSet& features,
+               int slot) {
+    sift::Pyramid pyramid = sift::PlanPyramid(image.width, image.height, options_);
+    const int limit = std::min(options_.max_features, features.capacity);
+    const sift::Twins twins = Prepare(pyramid, limit);
+    auto* tally = reinterpret_cast<sift::Tally*>(counters_.data());
+    if (pyramid.count > 0) BuildBases(DeviceInput(context_, image).view(), pyramid);
+
+    std::optional<DeviceInput> device_mask;
+    if (mask) device_mask.emplace(context_, *mask);
+    Run(context_.backend().cpu(),
+        sift::Detect{.preset = options_.preset,
+                     .pyramid = pyramid,
+                     .weights = filters_.levels,
+                     .threshold = std::max(options_.threshold, sift::kLeastThreshold),
+                     .max_edgeness = Square(options_.edge_limit + 1) / options_.edge_limit,
+                     .min_scale_px = options_.min_scale_px,
+                     .mask = device_mask ? device_mask->view() : ImageView{},
+                     .candidates = candidates_,
+                     .candidate_count = &tally->candidates});
+    Run(context_.backend().cpu(),
+        sift::Select{
+            .candidates = candidates_, .limit = limit, .tally = tally, .choices = choices_});
+    Run(context_.backend().cpu(), sift::Orient{.preset = options_.preset,
+                                               .pyramid = pyramid,
+                                               .candidates = candidates_,
+                                               .tally = tally,
+                                               .limit = limit,
+                                               .choices = choices_,
+                                               .twins = twins});
+    const std::int64_t first = std::int64_t{slot} * features.capacity;
+    Run(context_.backend().cpu(),
+        sift::Describe{.preset = options_.preset,
+                       .norm = options_.norm,
+                       .pyramid = pyramid,
+                       .candidates = candidates_,
+                       .tally = tally,
+                       .limit = limit,
+                       .choices = choices_,
+                       .twins = twins,
+                       .keypoints = features.keypoints.span().subspan(first, limit),
+                       .descriptors = features.descriptors.span().subspan(first, limit),
+                       .details = features.details.empty()
+                                      ? Span<KeypointDetail>()
+                                      : features.details.span().subspan(first, limit),
+                       .count = features.counts.data() + slot,
+                       .capped = features.capped.data() + slot});
+  }
+
+ private:
+  /// Finds room for an image, and clears the counters: a Tally, then those of the Twins.
+  sift::Twins Prepare(sift::Pyramid& pyramid, int limit) {
+    Reserve(context_, levels_, pyramid.samples);
+    pyramid.Place(levels_.data());
+    Reserve(context_, candidates_, sift::MostCandidates(pyramid, options_.preset));
+    Reserve(context_, choices_, candidates_.size());
+
+    constexpr int kTallyWords = sizeof(sift::Tally) / sizeof(int);
+    const int groups = limit / sift::Twins::kGroupRanks + 1;
+    const int words = kTallyWords + groups * (1 + sift::Twins::kGroupWords);
+    Reserve(context_, counters_, words);
+    Zero(context_, counters_.span().subspan(0, words));
+    int* group_counts = counters_.data() + kTallyWords;
+    return {.bits = reinterpret_cast<unsigned*>(group_counts + groups),
+            .group_counts = group_counts};
+  }
+
+  void BuildBases(const ImageView& image, const sift::Pyramid& pyramid) {
+    Run(context_.backend().cpu(), sift::Ingest{.image = image,
+                                               .enlarge = options_.enlarge,
+                                               .filter = filters_.first,
+                                               .output = pyramid.octaves[0].base});
+    for (int octave = 1; octave < pyramid.count; ++octave) {
+      const sift::Plane& input = pyramid.octaves[octave - 1].base;
+      Run(context_.backend().cpu(), sift::Halve{.input = input,
+                                                .across = filters_.halve[input.width % 2],
+                                                .down = filters_.halve[input.height % 2],
+                                                .output = pyramid.octaves[octave].base});
+    }
+  }
+
+  Context& context_;
+  SiftOptions options_;
+  sift::Filters filters_;
+  Buffer<float> levels_;
+  Buffer<sift::Candidate> candidates_;
+  Buffer<sift::Choice> choices_;
+  Buffer<int> counters_;
+};
+
+SiftExtractor::SiftExtractor(Context& context, const SiftOptions& options)
+    : state_(std::make_unique<State>(context, options)) {}
+SiftExtractor::SiftExtractor(SiftExtractor&&) noexcept = default;
+SiftExtractor& SiftExtractor::operator=(SiftExtractor&&) noexcept = default;
+SiftExtractor::~SiftExtractor() = default;
+
+const SiftOptions& SiftExtractor::options() const { return state_->options(); }
+void SiftExtractor::set_options(const SiftOptions& options) { state_->set_options(options); }
+
+void SiftExtractor::Extract(const ImageView& image, FeatureSet& features, int slot,
+                            const std::optional<ImageView>& mask) {
+  Require(state_->context().device() == Device::kCpu, "SIFT has no CUDA kernels; use the cpu");
+  RequireValid(image, "image");
+  const std::int64_t most_pixels = sift::kMaxFirstOctavePixels / (options().enlarge ? 4 : 1);
+  Require(std::int64_t{image.width} * image.height <= most_pixels,
+          "image is {}x{}; shrink it to {} megapixels or fewer", image.width, image.height,
+          most_pixels / 1'000'000);
+  if (mask) {
+    RequireValid(*mask, "mask");
+    Require(mask->format == PixelFormat::kGrey8 && mask->width == image.width &&
+                mask->height == image.height,
+            "mask is {}x{} and image is {}x{}; pass a kGrey8 mask of the image's size", mask->width,
+            mask->height, image.width, image.height);
+  }
+  sift::Validate(features, slot);
+  state_->Extract(image, mask, features, slot);
+}
+
+FeatureSet SiftExtractor::Extract(std::span<const ImageView> images,
+                                  std::span<const ImageView> masks) {
+  Require(masks.empty() || masks.size() == images.size(),
+          "there are {} masks for {} images; pass one for each, or none", masks.size(),
+          images.size());
+  const int count = static_cast<int>(images.size());
+  FeatureSet features = AllocateFeatures(state_->context(), count, options().max_features);
+  for (int i = 0; i < count; ++i) {
+    Extract(images[i], features, i, masks.empty() ? std::nullopt : std::optional(masks[i]));
+    state_->context().backend().Report({.stage = "extract", .done = i + 1, .total = count});
+  }
+  return features;
+}
+
+FeatureSet ExtractSift(Context& context, std::span<const ImageView> images,
+                       const SiftOptions& options) {
+  return SiftExtractor(context, options).Extract(images);
+}
+
+}  // namespace rayweld

@@ -1,0 +1,33 @@
+// The steps that make level 0 of each octave. Borders are replicated.
+#pragma once
+
+#include <cstdint>
+
+#include "rayweld/image.h"
+#include "runtime/step.h"
+#include "sift/scale_space.h"
+
+namespace rayweld::sift {
+
+/// Turns pixels to grey, enlarges them if asked, and blurs them.
+struct Ingest {
+  ImageView image;  ///< On the device.
+  bool enlarge = false;
+  Filter filter;
+  Plane output;
+};
+
+/// Blurs an octave's level 0 to twice its sigma, at every second sample.
+struct Halve {
+  Plane input;
+  Filter across;
+  Filter down;
+  Plane output;
+};
+
+void Run(Cpu& cpu, const Ingest& step);
+void Run(Cuda& cuda, const Ingest& step);
+void Run(Cpu& cpu, const Halve& step);
+void Run(Cuda& cuda, const Halve& step);
+
+}  // namespace rayweld::sift
