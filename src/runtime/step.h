@@ -40,6 +40,11 @@ struct SoloTeam {
   static constexpr T Min(T value) {
     return value;
   }
+  /// The value of the member whose rank is `from`.
+  template <class T>
+  static constexpr T Broadcast(const T& value, int /*from*/) {
+    return value;
+  }
   /// How many members of lower rank pass true.
   static constexpr int CountBefore(bool /*flag*/) { return 0; }
 };

@@ -1,6 +1,9 @@
 // The GPU's teams; SoloTeam in runtime/step.h documents the calls.
 #pragma once
 
+#include <array>
+#include <bit>
+
 #include "math/matrix.h"
 
 namespace rayweld {
@@ -38,6 +41,13 @@ struct WarpTeam {
     return value;
   }
 
+  template <class T>
+  __device__ static T Broadcast(const T& value, int from) {
+    auto words = std::bit_cast<std::array<int, sizeof(T) / sizeof(int)>>(value);
+    UNROLL for (int& word : words) word = __shfl_sync(kFullWarp, word, from);
+    return std::bit_cast<T>(words);
+  }
+
   __device__ static int CountBefore(bool flag) {
     return __popc(__ballot_sync(kFullWarp, flag) & ((1U << (threadIdx.x % kWarpSize)) - 1));
   }
@@ -64,6 +74,11 @@ struct BlockTeam {
     const T* minima = ShareByWarp(WarpTeam::Min(value));
     for (int warp = 0; warp < kWarps; ++warp) value = minima[warp] < value ? minima[warp] : value;
     return value;
+  }
+
+  template <class T>
+  __device__ static T Broadcast(const T& value, int from) {
+    return ShareByWarp(WarpTeam::Broadcast(value, from % kWarpSize))[from / kWarpSize];
   }
 
   __device__ static int CountBefore(bool flag) {

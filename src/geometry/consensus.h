@@ -1,0 +1,120 @@
+// How well a model fits a pair's correspondences, and its local optimisation.
+#pragma once
+
+#include <algorithm>
+
+#include "geometry/epipolar.h"
+#include "math/factor.h"
+
+namespace rayweld {
+
+/// Geman and McClure's loss e² / (e² + c²), with c half the inlier limit and constant beyond that
+/// limit. Unlike a count of inliers, it prefers the more precise of two models.
+struct InlierLoss {
+  static constexpr float kOutlierCost = 0.8F;
+  float max_squared_error;
+
+  constexpr bool IsInlier(const SquaredError& e) const {
+    return e.numerator < max_squared_error * e.denominator;
+  }
+  /// In this order, std::min turns a NaN into an outlier.
+  constexpr float Cost(const SquaredError& e) const {
+    return std::min(float{kOutlierCost},
+                    e.numerator / (e.numerator + max_squared_error / 4 * e.denominator));
+  }
+  /// The weight of a residual in iteratively reweighted least squares.
+  constexpr float Weight(float squared_error) const {
+    return 1 / Square(1 + 4 * squared_error / max_squared_error);
+  }
+};
+
+template <class Model>
+struct Consensus {
+  Model model;
+  float cost;
+  int inliers;
+};
+
+/// A model's loss over all correspondences, with the Gauss-Newton system of its inliers.
+template <class Model>
+struct LocalSystem {
+  Consensus<Model> consensus;
+  Mat<float, Model::kFreedoms, Model::kFreedoms> hessian;  ///< Its lower triangle.
+  Vec<float, Model::kFreedoms> gradient;
+};
+
+template <class Model, class Team>
+HOST_DEVICE LocalSystem<Model> Linearize(const Model& model, Span<const Correspondence> points,
+                                         const InlierLoss& loss, const Team& team) {
+  constexpr int kFreedoms = Model::kFreedoms;
+  constexpr int kTriangle = kFreedoms * (kFreedoms + 1) / 2;
+  const auto tangents = model.Tangents();
+  Mat<float, 9, kFreedoms> by_step{};
+  UNROLL for (int k = 0; k < kFreedoms; ++k) {
+    UNROLL for (int i = 0; i < 9; ++i) by_step(i, k) = tangents[k][i];
+  }
+
+  // One vector, so that the team adds up only once: the triangle, the gradient, cost and count.
+  Vec<float, kTriangle + kFreedoms + 2> sums{};
+  for (int i = team.rank(); i < points.size(); i += Team::kSize) {
+    const Correspondence c = points[i];
+    const SquaredError error = model.Error(c, loss.max_squared_error);
+    sums[kTriangle + kFreedoms] += loss.Cost(error);
+    if (!loss.IsInlier(error)) continue;
+    sums[kTriangle + kFreedoms + 1] += 1;
+    const auto residual = model.Residual(c);
+    const auto jacobian = residual.by_matrix * by_step;
+    const float weight = loss.Weight(SquaredNorm(residual.value));
+    UNROLL for (int row = 0; row < kFreedoms; ++row) {
+      const auto weighted = weight * Column(jacobian, row);
+      UNROLL for (int column = 0; column <= row; ++column) {
+        sums[row * (row + 1) / 2 + column] += Dot(weighted, Column(jacobian, column));
+      }
+      sums[kTriangle + row] += Dot(weighted, residual.value);
+    }
+  }
+  sums = team.Sum(sums);
+
+  LocalSystem<Model> system{
+      .consensus = {.model = model,
+                    .cost = sums[kTriangle + kFreedoms],
+                    .inliers = static_cast<int>(sums[kTriangle + kFreedoms + 1])}};
+  UNROLL for (int row = 0; row < kFreedoms; ++row) {
+    UNROLL for (int column = 0; column <= row; ++column) {
+      system.hessian(row, column) = sums[row * (row + 1) / 2 + column];
+    }
+    system.gradient[row] = sums[kTriangle + row];
+  }
+  return system;
+}
+
+/// Levenberg-Marquardt on the loss. Every member of the team returns the same result.
+template <class Model, class Team>
+HOST_DEVICE Consensus<Model> Polish(Model model, Span<const Correspondence> points,
+                                    const InlierLoss& loss, const Team& team) {
+  constexpr int kMaxIterations = 16;
+  constexpr float kMinGain = 2e-4F;  // Of the inliers' cost.
+  LocalSystem<Model> best{};
+  float damping = 1e-5F;
+  for (int iteration = 0; iteration < kMaxIterations; ++iteration) {
+    const LocalSystem<Model> system = Linearize(model, points, loss, team);
+    if (iteration == 0 || system.consensus.cost < best.consensus.cost) {
+      const float gain = best.consensus.cost - system.consensus.cost;
+      const auto outliers = static_cast<float>(points.size() - system.consensus.inliers);
+      best = system;
+      const float inlier_cost = best.consensus.cost - InlierLoss::kOutlierCost * outliers;
+      if (iteration > 0 && gain < kMinGain * inlier_cost) break;
+    } else {
+      damping *= 100;
+      if (damping > 0.5F) break;
+    }
+    auto hessian = best.hessian;
+    UNROLL for (int i = 0; i < Model::kFreedoms; ++i) hessian(i, i) *= 1 + damping;
+    auto step = -best.gradient;
+    if (!SolvePositive(hessian, step)) break;
+    model = best.consensus.model.Moved(step);
+  }
+  return best.consensus;
+}
+
+}  // namespace rayweld

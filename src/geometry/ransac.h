@@ -1,0 +1,176 @@
+// The one RANSAC loop, for every model and any number of pairs.
+//
+// A team owns a pair. In each round every member draws a minimal sample, solves it and scores its
+// models on a bounded subset of the correspondences. If the round's best beats all earlier samples,
+// the whole team optimises it on all correspondences (Chum, Matas and Kittler, "Locally optimized
+// RANSAC", 2003). Nothing waits for the host, and no hypothesis reaches memory.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+
+#include "geometry/consensus.h"
+#include "geometry/two_view_models.h"
+#include "math/random.h"
+#include "runtime/step.h"
+
+namespace rayweld {
+
+template <class Team>
+HOST_DEVICE Conditioning Condition(Span<const Correspondence> points, const Team& team) {
+  const auto count = static_cast<double>(points.size());
+  Vec<double, 5> sums{};
+  for (int i = team.rank(); i < points.size(); i += Team::kSize) {
+    const Correspondence c = points[i];
+    const Vec<double, 4> v{c.first[0], c.first[1], c.second[0], c.second[1]};
+    const double squared = SquaredNorm(v);
+    if (std::isfinite(squared)) sums += Vec<double, 5>{v[0], v[1], v[2], v[3], squared};
+  }
+  const Vec<double, 5> mean = team.Sum(sums) / count;
+  const double variance = mean[4] - SquaredNorm(Vec<double, 4>{mean[0], mean[1], mean[2], mean[3]});
+  return {.first_centre = Cast<float>(Vec2d{mean[0], mean[1]}),
+          .second_centre = Cast<float>(Vec2d{mean[2], mean[3]}),
+          .scale = static_cast<float>(2 / std::sqrt(std::max(variance, 1e-12)))};
+}
+
+/// kCount distinct correspondences, of at least that many.
+template <int kCount>
+HOST_DEVICE std::array<Correspondence, kCount> DrawSample(Span<const Correspondence> points,
+                                                          Random random) {
+  std::array<int, kCount> chosen{};
+  std::array<Correspondence, kCount> sample{};
+  UNROLL for (int i = 0; i < kCount; ++i) {
+    // Floyd's algorithm: a repeat is replaced by the one index that no earlier draw could give.
+    const int last = static_cast<int>(points.size()) - kCount + i;
+    chosen[i] = random.Below(last + 1);
+    UNROLL for (int j = 0; j < i; ++j) chosen[i] = chosen[j] == chosen[i] ? last : chosen[i];
+    sample[i] = points[chosen[i]];
+  }
+  return sample;
+}
+
+/// How many samples hold one free of outliers with the given confidence.
+HOST_DEVICE inline float TrialsNeeded(float inlier_ratio, int sample_size, float confidence) {
+  const float clean = std::pow(inlier_ratio, static_cast<float>(sample_size));
+  return std::log1p(-confidence) / std::log1p(-std::min(clean, 0.999F));
+}
+
+template <class Model>
+struct Ransac {
+  static constexpr int kTeamSize = 256;
+  /// At one inlier in four, this many leave about 100 to rank hypotheses by.
+  static constexpr int kScoredPoints = 384;
+  static constexpr int kMinTrialsPerRound = 32;
+
+  Span<const int> offsets;
+  /// Overwritten. In pixels, or for a calibrated model on the planes z = 1.
+  Span<Correspondence> correspondences;
+  Span<const float> focal_px;  ///< For each pair, if the model is calibrated.
+  RansacOptions options;
+  Span<TwoViewFit> fits;
+  Span<std::uint8_t> is_inlier;
+
+  int size() const { return static_cast<int>(fits.size()); }
+
+  template <class Team>
+  HOST_DEVICE void operator()(int pair, const Team& team) const {
+    const int first = offsets[pair];
+    const int count = offsets[pair + 1] - first;
+    const Span<Correspondence> points = correspondences.subspan(first, count);
+    const int min_inliers = std::max(options.min_inliers, int{Model::kSampleSize});
+
+    Conditioning frame;
+    InlierLoss loss{};
+    Consensus<Model> best{};
+    if (count >= min_inliers) {
+      if constexpr (Model::kCalibrated) {
+        loss.max_squared_error = Square(options.max_error_px / focal_px[pair]);
+      } else {
+        frame = Condition(points, team);
+        for (int i = team.rank(); i < count; i += Team::kSize) points[i] = frame.Apply(points[i]);
+        team.Sync();
+        loss.max_squared_error = Square(options.max_error_px * frame.scale);
+      }
+      best = Search(points, loss, min_inliers, team);
+    }
+
+    TwoViewFit fit = best.model.Fit(frame);
+    const bool found = best.inliers >= min_inliers && std::isfinite(SquaredNorm(Mat3d{fit.matrix}));
+    int inliers = 0;
+    for (int i = team.rank(); i < count; i += Team::kSize) {
+      const bool inlier =
+          found && loss.IsInlier(best.model.Error(points[i], loss.max_squared_error));
+      is_inlier[first + i] = inlier ? 1 : 0;
+      inliers += inlier ? 1 : 0;
+    }
+    fit.inliers = team.Sum(inliers);
+    if (team.rank() == 0) fits[pair] = found ? fit : TwoViewFit{};
+  }
+
+ private:
+  struct Hypothesis {
+    Model model{};
+    int cost = std::numeric_limits<int>::max();
+  };
+
+  /// The loss on evenly spaced correspondences, or any value of at least `bound` if it is that
+  /// large. It is summed in integers, which lets the CPU's compiler use SIMD.
+  HOST_DEVICE static int Score(const Model& model, Span<const Correspondence> points,
+                               const InlierLoss& loss, int bound) {
+    constexpr int kBatch = 64;
+    constexpr float kLevels = 4096;
+    const int stride = DivideUp(static_cast<int>(points.size()), kScoredPoints);
+    const int count = DivideUp(static_cast<int>(points.size()), stride);
+    int cost = 0;
+    for (int begin = 0; begin < count && cost < bound; begin += kBatch) {
+      const int end = std::min(begin + kBatch, count);
+      for (int i = begin; i < end; ++i) {
+        const SquaredError error =
+            model.Error(points[std::int64_t{i} * stride], loss.max_squared_error);
+        cost += static_cast<int>(kLevels * loss.Cost(error));
+      }
+    }
+    return cost;
+  }
+
+  template <class Team>
+  HOST_DEVICE Consensus<Model> Search(Span<const Correspondence> points, const InlierLoss& loss,
+                                      int min_inliers, const Team& team) const {
+    constexpr int kRound = std::max(int{Team::kSize}, int{kMinTrialsPerRound});
+    const auto count = static_cast<float>(points.size());
+    // A pair is known by its content, so that its place in the batch does not matter.
+    const std::uint64_t identity = std::bit_cast<std::uint64_t>(points[0].first) + points.size();
+
+    Consensus<Model> best{.cost = std::numeric_limits<float>::infinity()};
+    int best_sample_cost = std::numeric_limits<int>::max();
+    for (std::int64_t done = 0; done < options.max_trials; done += kRound) {
+      const float ratio = static_cast<float>(std::max(best.inliers, min_inliers)) / count;
+      const float needed = TrialsNeeded(ratio, Model::kSampleSize, options.confidence);
+      if (done > 0 && static_cast<float>(done) >= needed) break;
+
+      Hypothesis own{.cost = best_sample_cost};
+      for (int trial = team.rank(); trial < kRound; trial += Team::kSize) {
+        const auto models = Model::Solve(
+            DrawSample<Model::kSampleSize>(points, Random(options.seed, identity, done + trial)));
+        for (int i = 0; i < models.count; ++i) {
+          const int cost = Score(models.values[i], points, loss, own.cost);
+          if (cost < own.cost) own = {.model = models.values[i], .cost = cost};
+        }
+      }
+
+      const std::int64_t winner = team.Min(std::int64_t{own.cost} * Team::kSize + team.rank());
+      if (winner / Team::kSize == best_sample_cost) continue;
+      best_sample_cost = static_cast<int>(winner / Team::kSize);
+      const Model model = team.Broadcast(own.model, static_cast<int>(winner % Team::kSize));
+      const Consensus<Model> polished = Polish(model, points, loss, team);
+      if (polished.cost < best.cost) best = polished;
+    }
+    return best;
+  }
+};
+
+}  // namespace rayweld

@@ -1,0 +1,10 @@
+#include "geometry/gather.h"
+#include "geometry/ransac.h"
+#include "runtime/launch.cuh"
+
+namespace rayweld {
+
+template void Run(Cuda&, const UnprojectCorrespondences&);
+template void Run(Cuda&, const Ransac<Essential>&);
+
+}  // namespace rayweld

@@ -1,0 +1,135 @@
+#include "rayweld/two_view.h"
+
+#include <array>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "geometry/gather.h"
+#include "geometry/ransac.h"
+#include "runtime/memory.h"
+#include "runtime/require.h"
+#include "runtime/run.h"
+
+namespace rayweld {
+namespace {
+
+void Validate(const RansacOptions& options) {
+  Require(options.max_error_px > 0 && std::isfinite(options.max_error_px),
+          "max_error_px is {}; pass a positive distance", options.max_error_px);
+  Require(options.confidence > 0 && options.confidence < 1,
+          "confidence is {}; pass a number between 0 and 1", options.confidence);
+  Require(options.max_trials > 0, "max_trials is {}; pass 1 or more", options.max_trials);
+}
+
+Buffer<Intrinsics<float>> UploadIntrinsics(Context& context, std::span<const Camera> cameras) {
+  std::vector<Intrinsics<float>> intrinsics;
+  for (const Camera& camera : cameras) {
+    const Intrinsics<float> k = Cast<float>(ToIntrinsics(camera));
+    Require(k.fx > 0 && k.fy > 0, "camera {} has a focal length of {}; pass a positive one",
+            intrinsics.size(), std::min(k.fx, k.fy));
+    intrinsics.push_back(k);
+  }
+  return ToDevice(context, intrinsics);
+}
+
+/// Overwrites `pixels`. Only kEssential reads `pairs`.
+ViewGraph FitPairs(Context& context, Span<const ImagePair> pairs, Span<const int> offsets,
+                   Span<Correspondence> pixels, const VerifyOptions& options) {
+  Validate(options.ransac);
+  ViewGraph graph{.fits = {context, offsets.size() - 1}, .is_inlier = {context, pixels.size()}};
+  Buffer<float> focal_px;
+  const auto fit = [&]<class Model>() {
+    Run(context, Ransac<Model>{.offsets = offsets,
+                               .correspondences = pixels,
+                               .focal_px = focal_px,
+                               .options = options.ransac,
+                               .fits = graph.fits,
+                               .is_inlier = graph.is_inlier});
+  };
+  switch (options.model) {
+    case TwoViewModel::kHomography:
+      fit.operator()<Homography>();
+      break;
+    case TwoViewModel::kFundamental:
+      fit.operator()<Fundamental>();
+      break;
+    case TwoViewModel::kEssential:
+      focal_px = {context, pairs.size()};
+      Run(context,
+          UnprojectCorrespondences{.pairs = pairs,
+                                   .offsets = offsets,
+                                   .intrinsics = UploadIntrinsics(context, options.cameras),
+                                   .correspondences = pixels,
+                                   .focal_px = focal_px});
+      fit.operator()<Essential>();
+      break;
+  }
+  return graph;
+}
+
+TwoViewResult FitOnePair(Context& context, Span<const Correspondence> correspondences,
+                         const VerifyOptions& options) {
+  Require(correspondences.size() <= std::numeric_limits<int>::max(),
+          "there are {} correspondences; pass fewer than 2^31", correspondences.size());
+  Buffer<Correspondence> pixels(context, correspondences.size());
+  Copy(context, correspondences, pixels.span());
+  const Buffer<int> offsets = ToDevice(context, std::array{0, static_cast<int>(pixels.size())});
+  Buffer<ImagePair> pairs;
+  if (options.model == TwoViewModel::kEssential) {
+    pairs = ToDevice(context, std::array{ImagePair{.first = 0, .second = 1}});
+  }
+  ViewGraph graph = FitPairs(context, pairs, offsets, pixels, options);
+  return {.fit = ToHost(context, graph.fits).front(), .is_inlier = std::move(graph.is_inlier)};
+}
+
+}  // namespace
+
+ViewGraph VerifyPairs(Context& context, const FeatureSet& features, const MatchSet& matches,
+                      const VerifyOptions& options) {
+  const int images = features.image_count();
+  if (matches.pairs.empty()) return {};
+  Require(matches.offsets.size() == std::ssize(matches.pairs) + 1,
+          "matches has {} offsets for {} pairs; pass one more offset than pairs",
+          matches.offsets.size(), matches.pairs.size());
+  for (const auto [first, second] : matches.pairs) {
+    Require(first >= 0 && first < images && second >= 0 && second < images,
+            "matches pairs images {} and {}, but features holds {}; pass the features it came from",
+            first, second, images);
+  }
+  Require(options.model != TwoViewModel::kEssential || std::ssize(options.cameras) == images,
+          "cameras has {} entries for {} images; an essential matrix needs one for each",
+          options.cameras.size(), images);
+
+  const Buffer<ImagePair> pairs = ToDevice(context, matches.pairs);
+  Buffer<Correspondence> pixels(context, matches.matches.size());
+  Run(context, GatherCorrespondences{.pairs = pairs,
+                                     .offsets = matches.offsets,
+                                     .matches = matches.matches,
+                                     .keypoints = features.keypoints,
+                                     .capacity = features.capacity,
+                                     .correspondences = pixels});
+  return FitPairs(context, pairs, matches.offsets, pixels, options);
+}
+
+TwoViewResult FindHomography(Context& context, Span<const Correspondence> correspondences,
+                             const RansacOptions& options) {
+  return FitOnePair(context, correspondences,
+                    {.model = TwoViewModel::kHomography, .ransac = options});
+}
+
+TwoViewResult FindFundamental(Context& context, Span<const Correspondence> correspondences,
+                              const RansacOptions& options) {
+  return FitOnePair(context, correspondences,
+                    {.model = TwoViewModel::kFundamental, .ransac = options});
+}
+
+TwoViewResult FindEssential(Context& context, Span<const Correspondence> correspondences,
+                            const Camera& first, const Camera& second,
+                            const RansacOptions& options) {
+  const std::array cameras{first, second};
+  return FitOnePair(context, correspondences,
+                    {.model = TwoViewModel::kEssential, .cameras = cameras, .ransac = options});
+}
+
+}  // namespace rayweld
