@@ -42,6 +42,16 @@ constexpr Vec<T, kSize> SolveLowerTransposed(const Mat<T, kSize, kSize>& lower, 
   return b;
 }
 
+/// L⁻¹, reading only the lower triangle.
+template <class T>
+constexpr Mat3<T> InverseLower(const Mat3<T>& lower) {
+  const T a = 1 / lower(0, 0);
+  const T b = 1 / lower(1, 1);
+  const T c = 1 / lower(2, 2);
+  const T ba = -b * lower(1, 0) * a;
+  return {a, 0, 0, ba, b, 0, -c * (lower(2, 0) * a + lower(2, 1) * ba), -c * lower(2, 1) * b, c};
+}
+
 /// Solves a x = b in place, reading only the lower triangle. False unless `a` is positive definite.
 template <class T, int kSize>
 HOST_DEVICE bool SolvePositive(Mat<T, kSize, kSize> a, Vec<T, kSize>& b) {

@@ -7,7 +7,7 @@
 
 namespace rayweld {
 
-/// Adds to an int or an unsigned, and returns what it held before.
+/// Adds to an int, an unsigned or an unsigned long long, and returns what it held before.
 template <class T>
 HOST_DEVICE T AtomicAdd(T& target, T value) {
 #ifdef __CUDA_ARCH__

@@ -36,6 +36,11 @@ struct SoloTeam {
   static constexpr T Sum(const T& value) {
     return value;
   }
+  /// Calls `use(entry, sum)` once for each entry of a Mat, in one member each. For warps only.
+  template <class Matrix, class Use>
+  HOST_DEVICE static void SumEach(const Matrix& value, const Use& use) {
+    for (int entry = 0; entry < Matrix::kSize; ++entry) use(entry, value[entry]);
+  }
   template <class T>
   static constexpr T Min(T value) {
     return value;

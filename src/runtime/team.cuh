@@ -3,6 +3,7 @@
 
 #include <array>
 #include <bit>
+#include <type_traits>
 
 #include "math/matrix.h"
 
@@ -30,6 +31,29 @@ struct WarpTeam {
   __device__ static Mat<T, kRows, kColumns> Sum(Mat<T, kRows, kColumns> value) {
     UNROLL for (int i = 0; i < kRows * kColumns; ++i) value[i] = Sum(value[i]);
     return value;
+  }
+
+  // In each exchange a lane gives away half of its entries and takes its partner's share of the
+  // rest, so 32 sums cost 31 shuffles, not 160.
+  template <class Matrix, class Use>
+  __device__ static void SumEach(const Matrix& value, const Use& use) {
+    using T = std::remove_cvref_t<decltype(value[0])>;
+    UNROLL for (int first = 0; first < Matrix::kSize; first += kWarpSize) {
+      std::array<T, kWarpSize> sums{};
+      UNROLL for (int i = 0; i < kWarpSize; ++i) {
+        if (first + i < Matrix::kSize) sums[i] = value[first + i];
+      }
+      UNROLL for (int level = 4; level >= 0; --level) {
+        const int half = 1 << level;
+        const bool upper = (rank() & half) != 0;
+        UNROLL for (int i = 0; i < kWarpSize / 2; ++i) {
+          if (i >= half) continue;
+          const T kept = upper ? sums[half + i] : sums[i];
+          sums[i] = kept + __shfl_xor_sync(kFullWarp, upper ? sums[i] : sums[half + i], half);
+        }
+      }
+      if (first + rank() < Matrix::kSize) use(first + rank(), sums[0]);
+    }
   }
 
   template <class T>

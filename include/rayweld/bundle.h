@@ -1,0 +1,101 @@
+// Bundle adjustment: Levenberg-Marquardt on the reprojection error of cameras and points.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "rayweld/camera.h"
+#include "rayweld/context.h"
+#include "rayweld/model.h"
+
+namespace rayweld {
+
+struct BundleView {
+  int camera = 0;  ///< An index into BundleProblem::cameras. Views of one camera share intrinsics.
+  Pose camera_from_world;
+};
+
+struct BundleObservation {
+  int view = 0;
+  int point = 0;
+  std::array<double, 2> pixel{};
+};
+
+/// Observations may come in any order; sorted by point is fastest.
+struct BundleProblem {
+  std::vector<Camera> cameras;
+  std::vector<BundleView> views;
+  std::vector<std::array<double, 3>> points;
+  std::vector<BundleObservation> observations;
+};
+
+/// Applied to each observation's squared error s, with scale c, as in Ceres.
+enum class Loss : std::uint8_t {
+  kSquared,  ///< s
+  kHuber,    ///< s up to c², then 2 c sqrt(s) - c²
+  kCauchy,   ///< c² log(1 + s / c²)
+};
+
+/// A belief that a parameter lies within about `deviation` of `mean`. It adds
+/// ((value - mean) / deviation)² / 2 to the cost.
+struct IntrinsicPrior {
+  int camera = 0;
+  int parameter = 0;  ///< An index into Camera::parameters.
+  double mean = 0;
+  double deviation = 1;
+};
+
+struct FixedIntrinsic {
+  int camera = 0;
+  int parameter = 0;  ///< An index into Camera::parameters.
+};
+
+struct BundleOptions {
+  Loss loss = Loss::kSquared;
+  double loss_scale_px = 1;
+
+  bool refine_focal_length = true;
+  bool refine_principal_point = false;
+  bool refine_distortion = true;
+  /// What is fixed keeps its bits.
+  std::vector<int> fixed_views;
+  std::vector<int> fixed_points;
+  std::vector<FixedIntrinsic> fixed_intrinsics;
+  std::vector<IntrinsicPrior> priors;
+
+  int max_iterations = 100;
+  /// Stop when a step lowers the cost by less than this part of it.
+  double cost_tolerance = 1e-6;
+  /// A limit on time makes the result depend on the machine's load.
+  std::optional<double> max_seconds;
+};
+
+enum class Termination : std::uint8_t {
+  kConverged,
+  kIterationLimit,
+  kTimeLimit,
+  kNonFiniteCost,  ///< At the start, as when a point lies in a camera's focal plane.
+};
+
+struct BundleIteration {
+  double cost = 0;     ///< The lowest so far.
+  double seconds = 0;  ///< Since the call began, set-up included.
+};
+
+/// Cost is half the sum of all observations' losses, points behind a camera included.
+struct BundleSummary {
+  double initial_cost = 0;
+  double final_cost = 0;
+  Termination termination = Termination::kConverged;
+  std::vector<BundleIteration> iterations;
+};
+
+BundleSummary AdjustBundle(Context& context, BundleProblem& problem,
+                           const BundleOptions& options = {});
+
+/// Also updates each point's error_px.
+BundleSummary AdjustBundle(Context& context, Model& model, const BundleOptions& options = {});
+
+}  // namespace rayweld

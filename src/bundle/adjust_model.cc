@@ -1,0 +1,62 @@
+// Bundle adjustment of a Model, by way of a BundleProblem.
+#include <utility>
+
+#include "math/lens.h"
+#include "math/rigid.h"
+#include "rayweld/bundle.h"
+#include "runtime/require.h"
+
+namespace rayweld {
+namespace {
+
+BundleProblem ToProblem(const Model& model) {
+  Require(model.track_offsets.size() == model.points.size() + 1,
+          "the model has {} track offsets for {} points; pass one more offset than points",
+          model.track_offsets.size(), model.points.size());
+  BundleProblem problem{.cameras = model.cameras};
+  for (const View& view : model.views) {
+    problem.views.push_back({.camera = view.camera, .camera_from_world = view.camera_from_world});
+  }
+  for (int point = 0; point < std::ssize(model.points); ++point) {
+    problem.points.push_back(model.points[point].position);
+    for (const auto [view, feature] : model.track(point)) {
+      Require(view >= 0 && view < std::ssize(model.views) && feature >= 0 &&
+                  feature < std::ssize(model.views[view].pixels),
+              "point {} is seen as feature {} of view {}, which the model lacks; mend its track",
+              model.points[point].id, feature, view);
+      problem.observations.push_back(
+          {.view = view, .point = point, .pixel = model.views[view].pixels[feature]});
+    }
+  }
+  return problem;
+}
+
+}  // namespace
+
+BundleSummary AdjustBundle(Context& context, Model& model, const BundleOptions& options) {
+  BundleProblem problem = ToProblem(model);
+  BundleSummary summary = AdjustBundle(context, problem, options);
+  if (summary.termination == Termination::kNonFiniteCost) return summary;
+
+  model.cameras = std::move(problem.cameras);
+  std::vector<Rigid3d> poses;
+  for (std::size_t view = 0; view < model.views.size(); ++view) {
+    model.views[view].camera_from_world = problem.views[view].camera_from_world;
+    poses.push_back(ToRigid(problem.views[view].camera_from_world));
+  }
+  for (std::size_t index = 0; index < model.points.size(); ++index) {
+    Point& point = model.points[index];
+    point.position = problem.points[index];
+    if (model.track(index).empty()) continue;
+    double sum = 0;
+    for (const auto [view, feature] : model.track(index)) {
+      const Intrinsics<double> k = ToIntrinsics(model.cameras[model.views[view].camera]);
+      sum += Norm(Project(k, poses[view] * Vec3d{point.position}) -
+                  Vec2d{model.views[view].pixels[feature]});
+    }
+    point.error_px = sum / static_cast<double>(model.track(index).size());
+  }
+  return summary;
+}
+
+}  // namespace rayweld

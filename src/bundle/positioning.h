@@ -1,0 +1,28 @@
+// Joint positioning: the centres of cameras of known rotation, and the points that they see.
+#pragma once
+
+#include <vector>
+
+#include "math/matrix.h"
+#include "rayweld/context.h"
+
+namespace rayweld {
+
+/// Each observation is a unit direction in the world. They are sorted by point.
+struct Rays {
+  int views = 0;
+  int points = 0;
+  std::vector<int> view_of;
+  std::vector<int> point_of;
+  std::vector<Vec3d> directions;
+};
+
+struct Positions {
+  std::vector<Vec3d> centres;
+  std::vector<Vec3d> points;
+};
+
+/// Needs no start and tolerates wrong rays. The result's origin and scale are arbitrary.
+Positions FindPositions(Context& context, const Rays& rays);
+
+}  // namespace rayweld

@@ -1,0 +1,21 @@
+// The solver fits any kind of residual that ties one view to one point. A kind offers:
+//
+//   Real                              The precision of Jacobians. States and costs are double.
+//   kSize, kViewSize                  The lengths of a residual and of a view's step.
+//   View, Measurement                 Plain data.
+//   Evaluate(view, point, measured)   The residual.
+//   Differentiate(view, point, measured)
+//   Moved(view, step)                 The view after a step.
+#pragma once
+
+#include "math/matrix.h"
+
+namespace rayweld {
+
+template <class T, int kSize, int kViewSize>
+struct Jacobians {
+  Mat<T, kSize, kViewSize> by_view;
+  Mat<T, kSize, 3> by_point;
+};
+
+}  // namespace rayweld

@@ -1,0 +1,40 @@
+// The unknowns of the cameras. Every view has the same number of slots, the entries of its step.
+// A slot is fixed, or maps to an unknown, which views share when they share intrinsics.
+#pragma once
+
+#include <vector>
+
+#include "rayweld/buffer.h"
+
+namespace rayweld {
+
+inline constexpr int kFixedSlot = -1;
+
+/// Adds weight offset² / 2 to the cost, where a step of the unknown adds to the offset.
+struct UnknownPrior {
+  double weight = 0;
+  double offset = 0;
+};
+
+struct Unknowns {
+  int view_size = 0;
+  std::vector<int> of_slot;          ///< At view * view_size + slot: an unknown, or kFixedSlot.
+  std::vector<UnknownPrior> priors;  ///< One for each unknown.
+
+  int count() const { return static_cast<int>(priors.size()); }
+  int Add(const UnknownPrior& prior = {}) {
+    priors.push_back(prior);
+    return count() - 1;
+  }
+};
+
+/// The same map on the device, both ways.
+struct DeviceUnknowns {
+  DeviceUnknowns(Context& context, const Unknowns& unknowns);
+
+  Buffer<int> of_slot;
+  Buffer<int> slot_offsets;  ///< For each unknown, into `slots`.
+  Buffer<int> slots;
+};
+
+}  // namespace rayweld

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "sparse/tile_matrix.h"
+
+namespace rayweld {
+
+/// The tiles that a symmetric matrix touches, and the fill that factoring it adds.
+class TileStructure {
+ public:
+  explicit TileStructure(int unknowns);
+
+  /// Declares an entry and its mirror image.
+  void Add(int row, int column);
+
+  /// Adds the fill, and lists the tiles in the order of TilePattern.
+  std::vector<TilePlace> Close();
+
+  int unknowns() const { return unknowns_; }
+  int side() const { return side_; }
+
+ private:
+  std::uint8_t& Present(int row, int column);
+
+  int unknowns_;
+  int side_;
+  std::vector<std::uint8_t> present_;  // Column-major.
+};
+
+/// Solves symmetric positive definite systems of one structure, in double precision. The work
+/// follows the tiles that exist, so a banded matrix costs time linear in its size.
+class TileCholesky {
+ public:
+  TileCholesky(Context& context, TileStructure structure);
+
+  const TilePattern& pattern() const { return pattern_; }
+  /// Set all of these before each Solve, which overwrites them: the lower triangle and the
+  /// right-hand side's row, and zero elsewhere.
+  Span<double> values() { return values_; }
+
+  /// The solution, valid until the next call. It holds NaN if the matrix is not positive definite.
+  Span<const double> Solve(Context& context);
+
+ private:
+  TilePattern pattern_;
+  Buffer<int> tile_at_;
+  Buffer<TilePlace> places_;
+  Buffer<int> column_offsets_;
+  Buffer<int> first_columns_;
+  Buffer<double> values_;
+  Buffer<double> solution_;
+  Buffer<int> flags_;
+};
+
+}  // namespace rayweld

@@ -1,0 +1,155 @@
+#include "rayweld/bundle.h"
+
+#include <algorithm>
+
+#include "bundle/bundle_scene.h"
+#include "support/backend_test.h"
+
+namespace rayweld {
+namespace {
+
+using BundleTest = BackendTest;
+RAYWELD_ON_EVERY_BACKEND(BundleTest);
+
+TEST_P(BundleTest, RecoversEveryLensFromExactPixels) {
+  for (const Lens lens :
+       {Lens::kSimplePinhole, Lens::kPinhole, Lens::kSimpleRadial, Lens::kRadial, Lens::kOpenCv}) {
+    SCOPED_TRACE(Describe(lens).name);
+    const BundleProblem truth = MakeBundleScene({.lens = lens, .cameras = 2});
+    BundleProblem problem = Perturbed(truth);
+    problem.cameras[0].parameters[Describe(lens).focal_count] += 10;
+    const double initial_cost = ReferenceCost(problem);
+
+    const BundleSummary summary =
+        AdjustBundle(context(), problem, {.refine_principal_point = true, .max_iterations = 15});
+
+    EXPECT_NEAR(summary.initial_cost, initial_cost, 1e-9 * initial_cost);
+    EXPECT_LT(ReferenceCost(problem), 1e-10);
+    for (int camera = 0; camera < 2; ++camera) {
+      EXPECT_THAT(problem.cameras[camera].parameters,
+                  testing::Pointwise(testing::DoubleNear(1e-4), truth.cameras[camera].parameters));
+    }
+  }
+}
+
+TEST_P(BundleTest, ReachesTheCostThatTheNoisePredicts) {
+  // One camera for each view, far from the origin, and observations out of order.
+  BundleProblem problem = Perturbed(MakeBundleScene(
+      {.lens = Lens::kRadial, .cameras = 9, .noise_px = 0.5, .origin = {5e5, 4e6, 100}}));
+  std::ranges::stable_sort(problem.observations, {}, &BundleObservation::view);
+  const BundleSummary summary = AdjustBundle(context(), problem);
+  // Chi-squared, within three deviations.
+  const double freedoms = 2.0 * 1800 - (9 * 9 + 3 * 300 - 7);
+  EXPECT_NEAR(summary.final_cost, 0.125 * freedoms, 3 * 0.125 * std::sqrt(2 * freedoms));
+  EXPECT_NEAR(summary.final_cost, ReferenceCost(problem), 1e-3);
+  EXPECT_EQ(summary.termination, Termination::kConverged);
+}
+
+TEST_P(BundleTest, RobustLossesResistOutliers) {
+  const BundleProblem truth = MakeBundleScene({});
+  const auto worst_inlier_error = [&](Loss loss) {
+    BundleProblem problem = Perturbed(truth);
+    for (std::size_t i = 0; i < problem.observations.size(); i += 37) {
+      problem.observations[i].pixel[i % 2] += 80;
+    }
+    AdjustBundle(context(), problem, {.loss = loss, .max_iterations = 40});
+    double worst = 0;
+    for (const auto& exact : truth.observations)
+      worst = std::max(worst, ReferenceError(problem, exact));
+    return worst;
+  };
+  EXPECT_GT(worst_inlier_error(Loss::kSquared), 10);
+  EXPECT_LT(worst_inlier_error(Loss::kHuber), 2);
+  EXPECT_LT(worst_inlier_error(Loss::kCauchy), 0.1);
+}
+
+TEST_P(BundleTest, WhatIsFixedKeepsItsBits) {
+  const BundleProblem start = Perturbed(MakeBundleScene({.lens = Lens::kRadial}));
+  BundleProblem problem = start;
+  const BundleSummary summary = AdjustBundle(context(), problem,
+                                             {.fixed_views = {2},
+                                              .fixed_points = {7},
+                                              .fixed_intrinsics = {{.camera = 0, .parameter = 4}},
+                                              .max_iterations = 10});
+  EXPECT_LT(summary.final_cost, 0.01 * summary.initial_cost);
+  EXPECT_EQ(problem.views[2].camera_from_world.rotation, start.views[2].camera_from_world.rotation);
+  EXPECT_EQ(problem.views[2].camera_from_world.translation,
+            start.views[2].camera_from_world.translation);
+  EXPECT_EQ(problem.points[7], start.points[7]);
+  for (const int parameter : {1, 2, 4}) {
+    EXPECT_EQ(problem.cameras[0].parameters[parameter], start.cameras[0].parameters[parameter]);
+  }
+}
+
+TEST_P(BundleTest, APriorPullsByItsWeight) {
+  const auto focal_with = [&](double deviation) {
+    BundleProblem problem = Perturbed(MakeBundleScene({}));
+    const BundleSummary summary =
+        AdjustBundle(context(), problem, {.priors = {{.mean = 920, .deviation = deviation}}});
+    const double focal = problem.cameras[0].parameters[0];
+    EXPECT_NEAR(summary.final_cost, ReferenceCost(problem) + Square((focal - 920) / deviation) / 2,
+                1e-6);
+    return focal;
+  };
+  EXPECT_NEAR(focal_with(1e-3), 920, 0.01);
+  EXPECT_NEAR(focal_with(1e3), 900, 0.01);
+}
+
+TEST_P(BundleTest, GivesTheSameBitsWithAnyThreadCount) {
+  const BundleProblem start = Perturbed(MakeBundleScene({.points = 2000, .noise_px = 1}));
+  BundleProblem first = start;
+  BundleProblem second = start;
+  Context single({.device = GetParam(), .threads = 1});
+  AdjustBundle(context(), first, {.max_iterations = 4});
+  AdjustBundle(single, second, {.max_iterations = 4});
+  EXPECT_NE(first.points, start.points);
+  EXPECT_EQ(first.points, second.points);
+}
+
+TEST_P(BundleTest, UnobservedAndTwiceObservedPartsDoNoHarm) {
+  BundleProblem problem = Perturbed(MakeBundleScene({}));
+  problem.views.push_back({});
+  problem.points.push_back({1, 2, 3});
+  problem.observations.push_back(problem.observations[5]);
+  AdjustBundle(context(), problem, {.max_iterations = 15});
+  EXPECT_LT(ReferenceCost(problem), 1e-10);
+  EXPECT_THAT(problem.points.back(), testing::ElementsAre(1, 2, 3));
+}
+
+TEST_P(BundleTest, NamesANonFiniteCost) {
+  BundleProblem problem{.cameras = {CentredCamera(Lens::kPinhole, 10, 10, 10)},
+                        .views = {{}},
+                        .points = {{1, 1, 0}},
+                        .observations = {{}}};
+  EXPECT_EQ(AdjustBundle(context(), problem).termination, Termination::kNonFiniteCost);
+}
+
+TEST_P(BundleTest, NamesABadIndex) {
+  BundleProblem problem = MakeBundleScene({});
+  problem.observations[3].point = 300;
+  EXPECT_THAT([&] { AdjustBundle(context(), problem); },
+              ThrowsError("observations[3] names point 300"));
+}
+
+TEST_P(BundleTest, AdjustsAModel) {
+  const BundleProblem problem = Perturbed(MakeBundleScene({}));
+  Model model{.cameras = problem.cameras};
+  for (const BundleView& view : problem.views) {
+    model.views.push_back({.camera_from_world = view.camera_from_world});
+  }
+  for (const auto& position : problem.points) {
+    model.points.push_back({.position = position, .error_px = 9});
+  }
+  model.track_offsets.resize(problem.points.size() + 1);
+  for (const auto& [view, point, pixel] : problem.observations) {
+    model.observations.push_back({view, static_cast<int>(model.views[view].pixels.size())});
+    model.views[view].pixels.push_back(pixel);
+    model.track_offsets[point + 1] = static_cast<int>(model.observations.size());
+  }
+  AdjustBundle(context(), model, {.max_iterations = 15});
+  EXPECT_NEAR(model.cameras[0].parameters[0], 900, 1e-4);
+  EXPECT_THAT(model.points, testing::Each(testing::Field(&Point::error_px, testing::Lt(1e-5))));
+}
+
+}  // namespace
+}  // namespace rayweld
