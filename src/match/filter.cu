@@ -1,10 +1,10 @@
 #include "match/filter.h"
-#include "runtime/launch.cuh"
+#include "runtime/chain.cuh"
 
-namespace rayweld {
+namespace rayweld::match {
 
-template void Run(Cuda&, const match::TestRatio&);
-template void Run(Cuda&, const match::TestMutual&);
-template void Run(Cuda&, const match::CollectMatches&);
+void Run(Cuda& cuda, const TestRatio& step) { RunChained(cuda, step); }
+void Run(Cuda& cuda, const TestMutual& step) { RunChained(cuda, step); }
+void Run(Cuda& cuda, const CollectMatches& step) { RunChained(cuda, step); }
 
-}  // namespace rayweld
+}  // namespace rayweld::match

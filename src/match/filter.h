@@ -117,4 +117,8 @@ struct CollectMatches {
   }
 };
 
+void Run(Cuda& cuda, const TestRatio& step);
+void Run(Cuda& cuda, const TestMutual& step);
+void Run(Cuda& cuda, const CollectMatches& step);
+
 }  // namespace rayweld::match

@@ -79,13 +79,15 @@ class BatchMatcher {
                   .counts = features_.counts,
                   .descriptors = features_.descriptors,
                   .splits = splits_,
-                  .neighbours = neighbours_};
+                  .neighbours = neighbours_,
+                  .counters = counters_};
     Run(context_, search);
-    Zero(context_, counters_.span());
+
     Run(context_,
         TestRatio{
             .batch = batch, .counts = features_.counts, .options = options_, .ledger = ledger});
     if (options_.mutual) {
+      search.counters = {};
       search.proposals = ledger.proposals;
       search.proposal_counts = ledger.proposal_counts;
       Run(context_, search);

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "match/search.h"
-#include "runtime/launch.cuh"
+#include "runtime/chain.cuh"
 
 namespace rayweld::match {
 namespace {
@@ -162,6 +162,13 @@ __global__ void __launch_bounds__(kThreads, 4) SearchKernel(const __grid_constan
   const int split = static_cast<int>(blockIdx.x) % step.splits;
   const int first_query = static_cast<int>(blockIdx.x) / step.splits * kQueriesPerTask;
   const int pair = static_cast<int>(blockIdx.y);
+  AwaitPrevious();
+  if (blockIdx.x == 0) {
+    for (auto i = static_cast<int>(blockIdx.y * kThreads + threadIdx.x); i < step.counters.size();
+         i += static_cast<int>(gridDim.y * kThreads)) {
+      step.counters[i] = 0;
+    }
+  }
   const int query_count = step.QueryCount(pair);
   if (first_query >= query_count) return;
 
@@ -199,9 +206,12 @@ __global__ void __launch_bounds__(kThreads, 4) SearchKernel(const __grid_constan
 
 void Run(Cuda& cuda, const Search& step) {
   const dim3 blocks(DivideUp(step.capacity, kQueriesPerTask) * step.splits, step.batch.size);
-  Launch(cuda,
-         cuda.capability() >= 80 ? SearchKernel<AmpereProduct> : SearchKernel<PortableProduct>,
-         {.blocks = blocks, .threads = kThreads}, step);
+  const LaunchShape shape{.blocks = blocks, .threads = kThreads};
+  if (cuda.capability() >= 80) {
+    LaunchChained<SearchKernel<AmpereProduct>>(cuda, shape, step);
+  } else {
+    LaunchChained<SearchKernel<PortableProduct>>(cuda, shape, step);
+  }
 }
 
 }  // namespace rayweld::match

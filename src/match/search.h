@@ -75,6 +75,7 @@ struct Search {
   Span<const int> proposal_counts;
   int splits = 1;
   Span<Neighbours> neighbours;  ///< [pair][split][capacity]
+  Span<int> counters;           ///< Cleared for the steps that follow, which spares them a launch.
 
   constexpr bool backwards() const { return !proposals.empty(); }
 

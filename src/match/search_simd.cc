@@ -162,6 +162,7 @@ namespace rayweld::match {
 HWY_EXPORT(SearchTask);
 
 void Run(Cpu& cpu, const Search& step) {
+  std::fill_n(step.counters.data(), step.counters.size(), 0);
   const int tasks = DivideUp(step.capacity, kQueriesPerTask);
   cpu.ForEach(step.batch.size * step.splits * tasks, [&](int i) {
     HWY_DYNAMIC_DISPATCH(SearchTask)

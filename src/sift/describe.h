@@ -79,14 +79,15 @@ HOST_DEVICE std::array<std::uint8_t, kCount> Quantise(std::array<float, kCount> 
   };
 
   UNROLL for (std::size_t i = 1; i < kCount; i += 2) bins[i] *= kDiagonal;
-  const float ceiling = kMaxShare * std::sqrt(total([](float bin) { return bin * bin; }));
+  const float ceiling = kMaxShare * Root(total([](float bin) { return bin * bin; }));
   // From here on, a bin is the square of its entry.
   UNROLL for (float& bin : bins) bin = Smaller(bin, ceiling) * (root ? 1 : Smaller(bin, ceiling));
-  const float scale = Square(kLength) / Larger(total([](float bin) { return bin; }), 1e-30F);
+  const float scale =
+      Quotient(Square(kLength), Larger(total([](float bin) { return bin; }), 1e-30F));
   std::array<std::uint8_t, kCount> bytes;
   UNROLL for (std::size_t i = 0; i < kCount; ++i) {
-    const float entry = Smaller(std::sqrt(bins[i] * scale) + 0.5F, 255);
-    bytes[i] = static_cast<std::uint8_t>(static_cast<int>(entry));
+    const float entry = Smaller(Root(bins[i] * scale) + 0.5F, 255);
+    bytes[i] = static_cast<std::uint8_t>(Split(entry).whole);
   }
   return bytes;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <utility>
 
 #include "sift/describe.h"
 #include "sift/orient.h"
@@ -106,8 +107,7 @@ class Orienter {
   Orienter() {
     for (int row = 0; row < kSide; ++row) {
       for (int column = 0; column < kSide; ++column) {
-        weights_[row * (kSide + 1) + column] =
-            OrientationWeight<Design>(row) * OrientationWeight<Design>(column);
+        weights_[row * (kSide + 1) + column] = OrientationWeight<Design>(column, row);
       }
     }
   }

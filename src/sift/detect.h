@@ -11,6 +11,7 @@
 #include "rayweld/buffer.h"
 #include "rayweld/image.h"
 #include "runtime/step.h"
+#include "sift/scalar.h"
 #include "sift/scale_space.h"
 
 namespace rayweld::sift {
@@ -30,6 +31,22 @@ struct alignas(16) Candidate {
   constexpr float response() const {
     return std::bit_cast<float>(static_cast<std::uint32_t>(key >> 32U));
   }
+};
+
+/// A GPU sorts keys by bucket, with 256 to each doubling of the response and the strongest first.
+inline constexpr int kBuckets = 4096;
+
+constexpr int BucketOf(std::uint64_t key) {
+  constexpr int kStrongest = std::bit_cast<std::uint32_t>(0x1p11F) >> 15U;
+  return std::clamp(kStrongest - static_cast<int>(key >> 47U), 0, kBuckets - 1);
+}
+
+/// Counters that are zero at the start of an image.
+struct Tally {
+  std::array<int, kBuckets> bucket_sizes;
+  std::array<int, kBuckets> bucket_fills;
+  int candidates;
+  int choices;
 };
 
 /// A sample of the differences of Gaussians.
@@ -54,8 +71,8 @@ HOST_DEVICE inline bool IsExtremum(const Cube& cube) {
   float later = -centre;
   UNROLL for (int i = 0; i < 13; ++i) {
     const int j = 26 - i;
-    earlier = std::max(earlier, sign * cube[i / 9][i / 3 % 3][i % 3]);
-    later = std::max(later, sign * cube[j / 9][j / 3 % 3][j % 3]);
+    earlier = Larger(earlier, sign * cube[i / 9][i / 3 % 3][i % 3]);
+    later = Larger(later, sign * cube[j / 9][j / 3 % 3][j % 3]);
   }
   return centre > earlier && centre >= later;
 }
@@ -84,7 +101,7 @@ HOST_DEVICE inline Peak FitPeak(const Cube& c) {
 
   // At level offset s the spatial peak is at p + s q; the level follows from the Schur complement.
   const float determinant = dxx * dyy - dxy * dxy;
-  const float inverse = 1 / determinant;
+  const float inverse = Quotient(1, determinant);
   const float px = (dxy * dy - dyy * dx) * inverse;
   const float py = (dxy * dx - dxx * dy) * inverse;
   const float qx = (dxy * dys - dyy * dxs) * inverse;
@@ -92,7 +109,7 @@ HOST_DEVICE inline Peak FitPeak(const Cube& c) {
   const float curvature = dss + dxs * qx + dys * qy;
   // A peak beyond the neighbouring levels is not to be trusted, so it is held between them.
   const float level = curvature * centre < 0
-                          ? std::clamp(-(ds + dxs * px + dys * py) / curvature, -1.0F, 1.0F)
+                          ? std::clamp(Quotient(ds + dxs * px + dys * py, -curvature), -1.0F, 1.0F)
                           : 0.0F;
   const float x = px + level * qx;
   const float y = py + level * qy;
@@ -114,7 +131,7 @@ struct Detect {
   float min_scale_px = 0;
   ImageView mask;  ///< On the device; without data if there is none.
   Span<Candidate> candidates;
-  int* candidate_count = nullptr;  ///< Zero at the start.
+  Tally* tally = nullptr;
 
   /// The fitted peak is higher than its sample, so weaker samples than the threshold are tried.
   constexpr float sample_threshold() const { return 0.8F * threshold; }
@@ -150,7 +167,7 @@ struct Detect {
                  .y = y,
                  .sigma = sigma,
                  .contrast = peak.value,
-                 .edgeness = Square(peak.trace) / peak.determinant,
+                 .edgeness = Quotient(Square(peak.trace), peak.determinant),
                  .octave = static_cast<std::int16_t>(site.octave),
                  .level = static_cast<std::int16_t>(site.level - 1),
                  .key = std::uint64_t{std::bit_cast<std::uint32_t>(response)} << 32U | number};

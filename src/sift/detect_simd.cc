@@ -49,7 +49,7 @@ class TileSearch {
       if (y > std::max(top, kBorder) && y <= base_.height - kBorder) SearchRow(y - 1);
     }
     const int count = static_cast<int>(found_.size());
-    const std::int64_t first = AtomicAdd(*step_.candidate_count, count);
+    const std::int64_t first = AtomicAdd(step_.tally->candidates, count);
     for (int i = 0; i < count && first + i < step_.candidates.size(); ++i) {
       step_.candidates[first + i] = found_[i];
     }

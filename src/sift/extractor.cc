@@ -79,11 +79,15 @@ class SiftExtractor::State {
     const int limit = std::min(options_.max_features, features.capacity);
     const sift::Twins twins = Prepare(pyramid, limit);
     auto* tally = reinterpret_cast<sift::Tally*>(counters_.data());
-    if (pyramid.count > 0) BuildBases(DeviceInput(context_, image).view(), pyramid);
+    if (pyramid.count > 0) {
+      BuildBases(DeviceInput(context_, image).view(), pyramid);
+    } else {
+      Zero(context_, counters_.span());
+    }
 
     std::optional<DeviceInput> device_mask;
     if (mask) device_mask.emplace(context_, *mask);
-    Run(context_.backend().cpu(),
+    Run(context_,
         sift::Detect{.preset = options_.preset,
                      .pyramid = pyramid,
                      .weights = filters_.levels,
@@ -92,65 +96,70 @@ class SiftExtractor::State {
                      .min_scale_px = options_.min_scale_px,
                      .mask = device_mask ? device_mask->view() : ImageView{},
                      .candidates = candidates_,
-                     .candidate_count = &tally->candidates});
-    Run(context_.backend().cpu(),
-        sift::Select{
-            .candidates = candidates_, .limit = limit, .tally = tally, .choices = choices_});
-    Run(context_.backend().cpu(), sift::Orient{.preset = options_.preset,
-                                               .pyramid = pyramid,
-                                               .candidates = candidates_,
-                                               .tally = tally,
-                                               .limit = limit,
-                                               .choices = choices_,
-                                               .twins = twins});
+                     .tally = tally});
+    Run(context_, sift::Select{.candidates = candidates_,
+                               .limit = limit,
+                               .tally = tally,
+                               .choices = choices_,
+                               .keys = keys_});
+    Run(context_, sift::Orient{.preset = options_.preset,
+                               .pyramid = pyramid,
+                               .candidates = candidates_,
+                               .tally = tally,
+                               .limit = limit,
+                               .choices = choices_,
+                               .keys = keys_,
+                               .twins = twins});
     const std::int64_t first = std::int64_t{slot} * features.capacity;
-    Run(context_.backend().cpu(),
-        sift::Describe{.preset = options_.preset,
-                       .norm = options_.norm,
-                       .pyramid = pyramid,
-                       .candidates = candidates_,
-                       .tally = tally,
-                       .limit = limit,
-                       .choices = choices_,
-                       .twins = twins,
-                       .keypoints = features.keypoints.span().subspan(first, limit),
-                       .descriptors = features.descriptors.span().subspan(first, limit),
-                       .details = features.details.empty()
-                                      ? Span<KeypointDetail>()
-                                      : features.details.span().subspan(first, limit),
-                       .count = features.counts.data() + slot,
-                       .capped = features.capped.data() + slot});
+    Run(context_, sift::Describe{.preset = options_.preset,
+                                 .norm = options_.norm,
+                                 .pyramid = pyramid,
+                                 .candidates = candidates_,
+                                 .tally = tally,
+                                 .limit = limit,
+                                 .choices = choices_,
+                                 .twins = twins,
+                                 .keypoints = features.keypoints.span().subspan(first, limit),
+                                 .descriptors = features.descriptors.span().subspan(first, limit),
+                                 .details = features.details.empty()
+                                                ? Span<KeypointDetail>()
+                                                : features.details.span().subspan(first, limit),
+                                 .count = features.counts.data() + slot,
+                                 .capped = features.capped.data() + slot});
   }
 
  private:
-  /// Finds room for an image, and clears the counters: a Tally, then those of the Twins.
+  /// Finds room for an image. The counters are a Tally, then those of the Twins.
   sift::Twins Prepare(sift::Pyramid& pyramid, int limit) {
     Reserve(context_, levels_, pyramid.samples);
     pyramid.Place(levels_.data());
     Reserve(context_, candidates_, sift::MostCandidates(pyramid, options_.preset));
     Reserve(context_, choices_, candidates_.size());
+    Reserve(context_, keys_, candidates_.size());
 
     constexpr int kTallyWords = sizeof(sift::Tally) / sizeof(int);
     const int groups = limit / sift::Twins::kGroupRanks + 1;
     const int words = kTallyWords + groups * (1 + sift::Twins::kGroupWords);
     Reserve(context_, counters_, words);
-    Zero(context_, counters_.span().subspan(0, words));
+
     int* group_counts = counters_.data() + kTallyWords;
     return {.bits = reinterpret_cast<unsigned*>(group_counts + groups),
             .group_counts = group_counts};
   }
 
   void BuildBases(const ImageView& image, const sift::Pyramid& pyramid) {
-    Run(context_.backend().cpu(), sift::Ingest{.image = image,
-                                               .enlarge = options_.enlarge,
-                                               .filter = filters_.first,
-                                               .output = pyramid.octaves[0].base});
+    Run(context_, sift::Ingest{.image = image,
+                               .enlarge = options_.enlarge,
+                               .filter = filters_.first,
+                               .output = pyramid.octaves[0].base,
+                               .counters = counters_});
     for (int octave = 1; octave < pyramid.count; ++octave) {
       const sift::Plane& input = pyramid.octaves[octave - 1].base;
-      Run(context_.backend().cpu(), sift::Halve{.input = input,
-                                                .across = filters_.halve[input.width % 2],
-                                                .down = filters_.halve[input.height % 2],
-                                                .output = pyramid.octaves[octave].base});
+      Run(context_, sift::Halve{.preset = options_.preset,
+                                .input = input,
+                                .across = filters_.halve[input.width % 2],
+                                .down = filters_.halve[input.height % 2],
+                                .output = pyramid.octaves[octave].base});
     }
   }
 
@@ -160,6 +169,7 @@ class SiftExtractor::State {
   Buffer<float> levels_;
   Buffer<sift::Candidate> candidates_;
   Buffer<sift::Choice> choices_;
+  Buffer<std::uint64_t> keys_;
   Buffer<int> counters_;
 };
 
@@ -174,7 +184,6 @@ void SiftExtractor::set_options(const SiftOptions& options) { state_->set_option
 
 void SiftExtractor::Extract(const ImageView& image, FeatureSet& features, int slot,
                             const std::optional<ImageView>& mask) {
-  Require(state_->context().device() == Device::kCpu, "SIFT has no CUDA kernels; use the cpu");
   RequireValid(image, "image");
   const std::int64_t most_pixels = sift::kMaxFirstOctavePixels / (options().enlarge ? 4 : 1);
   Require(std::int64_t{image.width} * image.height <= most_pixels,

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cmath>
+#include <cstdint>
 #include <numbers>
 
 #include "sift/patch.h"
@@ -20,12 +21,14 @@ HOST_DEVICE PatchFrame OrientationFrame(const Candidate& candidate) {
       .x = candidate.x, .y = candidate.y, .step_x = Design::kOrientationSpacing * candidate.sigma};
 }
 
-/// The Gaussian window along one axis, at gradient i.
+/// The Gaussian window at a gradient of the patch.
 template <class Design>
-HOST_DEVICE float OrientationWeight(int i) {
-  const float sigmas = (static_cast<float>(i) - 0.5F * (Design::kOrientationSide - 1)) *
-                       (Design::kOrientationSpacing / Design::kOrientationWindow);
-  return std::exp(-0.5F * sigmas * sigmas);
+HOST_DEVICE float OrientationWeight(int column, int row) {
+  constexpr float kMiddle = 0.5F * (Design::kOrientationSide - 1);
+  constexpr float kFalloff =
+      -0.5F * Square(Design::kOrientationSpacing / Design::kOrientationWindow);
+  return std::exp(kFalloff * (Square(static_cast<float>(column) - kMiddle) +
+                              Square(static_cast<float>(row) - kMiddle)));
 }
 
 /// A gradient's share of bin `bin` and of the next. Integers add up the same in any order.
@@ -37,7 +40,7 @@ struct Vote {
 
 /// Brings a keypoint's gradients to a range where integers hold them finely.
 HOST_DEVICE inline float VoteScale(const Candidate& candidate) {
-  return 4096 / std::abs(candidate.contrast);
+  return Quotient(4096, std::abs(candidate.contrast));
 }
 
 HOST_DEVICE inline Vote CastVote(const Gradient& gradient, float weight) {
@@ -45,18 +48,18 @@ HOST_DEVICE inline Vote CastVote(const Gradient& gradient, float weight) {
   constexpr float kMaxVote = 0x1p22F;  // So that a window's sum cannot overflow.
   const float x = std::abs(gradient.x);
   const float y = std::abs(gradient.y);
-  const float t = Smaller(x, y) / (Larger(x, y) + 1e-20F);
+  const float t = Quotient(Smaller(x, y), Larger(x, y) + 1e-20F);
   // The arctangent in bins, exact at 0 and 1 and within 0.004 of a bin between.
   float angle = t * (5.0689F + t * t * (-1.4700F + t * t * 0.4011F));
   angle = y > x ? kQuarter - angle : angle;
   angle = std::copysign(angle - kQuarter, -gradient.x) + kQuarter;
   angle = std::copysign(angle, gradient.y) + kOrientationBins;
-  const auto bin = static_cast<int>(angle);
-  const float size = Smaller(weight * std::sqrt(x * x + y * y), kMaxVote);
-  const float upper = size * (angle - static_cast<float>(bin));
-  return {.bin = bin & (kOrientationBins - 1),
-          .lower = static_cast<int>(size - upper),
-          .upper = static_cast<int>(upper)};
+  const Parts bin = Split(angle);
+  const float size = Smaller(weight * Root(x * x + y * y), kMaxVote);
+  const float upper = size * bin.fraction;
+  return {.bin = bin.whole & (kOrientationBins - 1),
+          .lower = Split(size - upper).whole,
+          .upper = Split(upper).whole};
 }
 
 /// The histogram is smoothed this many times.
@@ -71,14 +74,14 @@ constexpr float PeakHeight(float before, float bin, float after) {
 /// The top of the parabola through a peak, in radians from 0 to 2 pi.
 HOST_DEVICE inline float PeakAngle(int index, float before, float bin, float after) {
   const float curvature = 2 * bin - before - after;
-  const float position =
-      static_cast<float>(index) + (curvature > 0 ? 0.5F * (after - before) / curvature : 0);
+  const float position = static_cast<float>(index) +
+                         (curvature > 0 ? Quotient(0.5F * (after - before), curvature) : 0);
   const float wrapped = position < 0 ? position + kOrientationBins : position;
   return wrapped < kOrientationBins ? wrapped * (2 * std::numbers::pi_v<float> / kOrientationBins)
                                     : 0;
 }
 
-/// Gives each choice that ranks below `limit` one or two orientations.
+/// Gives each choice its exact rank and one or two orientations.
 struct Orient {
   SiftPreset preset = SiftPreset::kAccurate;
   Pyramid pyramid;
@@ -86,6 +89,7 @@ struct Orient {
   const Tally* tally = nullptr;
   int limit = 0;
   Span<Choice> choices;
+  Span<const std::uint64_t> keys;
   Twins twins;
 };
 

@@ -2,29 +2,11 @@
 // orientation, so every keypoint costs the same and every weight is a constant.
 #pragma once
 
-#include <cmath>
-
 #include "math/host_device.h"
+#include "sift/scalar.h"
 #include "sift/scale_space.h"
 
 namespace rayweld::sift {
-
-// One instruction on either back end: std::max is two on a GPU, and fmaxf a call on x86.
-HOST_DEVICE inline float Larger(float a, float b) {
-#ifdef __CUDA_ARCH__
-  return fmaxf(a, b);
-#else
-  return a > b ? a : b;
-#endif
-}
-
-HOST_DEVICE inline float Smaller(float a, float b) {
-#ifdef __CUDA_ARCH__
-  return fminf(a, b);
-#else
-  return a < b ? a : b;
-#endif
-}
 
 /// A point among four pixels of a plane.
 struct Footprint {
@@ -41,13 +23,9 @@ struct PatchFrame {
 
   /// Where the sample at (column, row) from the centre lies. The plane's border is replicated.
   HOST_DEVICE Footprint Locate(const Plane& plane, float column, float row) const {
-    const float u = Clamp(x + column * step_x - row * step_y, plane.width);
-    const float v = Clamp(y + column * step_y + row * step_x, plane.height);
-    const auto left = static_cast<int>(u);
-    const auto top = static_cast<int>(v);
-    return {.offset = top * plane.pitch + left,
-            .right = u - static_cast<float>(left),
-            .down = v - static_cast<float>(top)};
+    const Parts u = Split(Clamp(x + column * step_x - row * step_y, plane.width));
+    const Parts v = Split(Clamp(y + column * step_y + row * step_x, plane.height));
+    return {.offset = v.whole * plane.pitch + u.whole, .right = u.fraction, .down = v.fraction};
   }
 
  private:

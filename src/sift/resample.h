@@ -15,10 +15,12 @@ struct Ingest {
   bool enlarge = false;
   Filter filter;
   Plane output;
+  Span<int> counters;  ///< Cleared for the steps that follow, which spares them a launch.
 };
 
 /// Blurs an octave's level 0 to twice its sigma, at every second sample.
 struct Halve {
+  SiftPreset preset = SiftPreset::kAccurate;
   Plane input;
   Filter across;
   Filter down;

@@ -155,6 +155,7 @@ HWY_EXPORT(HalveRows);
 constexpr int kRowsPerTask = 32;
 
 void Run(Cpu& cpu, const Ingest& step) {
+  std::fill_n(step.counters.data(), step.counters.size(), 0);
   cpu.ForRanges(step.image.height, kRowsPerTask,
                 [&](int begin, int end) { HWY_DYNAMIC_DISPATCH(IngestRows)(step, begin, end); });
 }

@@ -99,7 +99,7 @@ Filters FiltersOf(const SiftOptions& options) {
       options.initial_blur_px ? Square(double{*options.initial_blur_px}) : base_variance - present;
   Filters filters{.first = options.enlarge ? DoublingFilter(initial) : KeepingFilter(initial)};
   for (int parity = 0; parity < 2; ++parity) {
-    filters.halve[parity] = HalvingFilter(3 * base_variance, Design::Radius(kLevels - 1), parity);
+    filters.halve[parity] = HalvingFilter(3 * base_variance, kHalvingRadius<Design>, parity);
   }
   for (int l = 0; l < kDifferences; ++l) {
     const double variance = base_variance * (std::exp2(2.0 * (l + 1) / kLevels) - 1);

@@ -60,6 +60,10 @@ enum class Resize : std::uint8_t { kDouble, kKeep, kHalve };
 inline constexpr float kMaxInitialBlur = 4;
 inline constexpr int kMaxResampleRadius = 12;
 
+/// Halving takes the blur of level kLevels, which has twice the sigma of level 0.
+template <class Design>
+inline constexpr int kHalvingRadius = Design::Radius(kLevels - 1);
+
 /// A blur and a change of resolution along one axis. Output sample x is the sum over k of
 /// weights[phase][k] * input[centre - radius + k], where the centre is x / 2, x or 2 x, and the
 /// phase is x % 2 when doubling and otherwise 0. Halving has 2 radius + 2 taps, the others one

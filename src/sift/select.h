@@ -13,17 +13,14 @@
 namespace rayweld::sift {
 
 /// A candidate that may be among the strongest.
-struct alignas(16) Choice {
+struct Choice {
   int candidate = 0;
-  int rank = 0;  ///< How many candidates are stronger.
+  /// How many candidates are stronger. Until Orient has run, that leaves out those among its peers,
+  /// whose keys start at this index.
+  int rank = 0;
+  int peers = 0;
   /// In radians. The second is negative unless there are two.
   std::array<float, 2> orientations{};
-};
-
-/// Counters that are zero at the start of an image.
-struct Tally {
-  int candidates = 0;
-  int choices = 0;
 };
 
 /// Chooses at least the `limit` strongest candidates and ranks them. The choices keep roughly the
@@ -33,6 +30,7 @@ struct Select {
   int limit = 0;
   Tally* tally = nullptr;
   Span<Choice> choices;
+  Span<std::uint64_t> keys;
 };
 
 void Run(Cpu& cpu, const Select& step);
