@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "rayweld/context.h"
+#include "rayweld/mapper.h"
 #include "rayweld/model.h"
 
 namespace rayweld {
@@ -16,17 +17,6 @@ struct PhotoOptions {
   Lens lens = Lens::kSimpleRadial;
   int max_features = 8192;  ///< For each photo.
   std::uint64_t seed = 0;   ///< Same seed and device, same answer.
-};
-
-/// A photo that is in no model.
-struct LeftOut {
-  std::string name;
-  std::string reason;
-};
-
-struct StageTime {
-  std::string stage;
-  double seconds = 0;
 };
 
 struct PhotoReconstruction {

@@ -55,11 +55,8 @@ struct Reprojection {
     const T x = local[0] * inverse_depth;
     const T y = local[1] * inverse_depth;
     const T r2 = x * x + y * y;
-    const Mat<T, 2, 2> lens = DistortionJacobian(k, Vec2<T>{x, y});
-    const Mat<T, 2, 2> by_plane{k.fx * lens[0], k.fx * lens[1], k.fy * lens[2], k.fy * lens[3]};
-    const Mat<T, 2, 3> by_turn =
-        by_plane * Mat<T, 2, 3>{-x * y, 1 + x * x, -y, -1 - y * y, x * y, x};
-    const Mat<T, 2, 3> by_local = (inverse_depth * by_plane) * Mat<T, 2, 3>{1, 0, -x, 0, 1, -y};
+    const Mat<T, 2, 3> by_local = ProjectionJacobian(k, local);
+    const Mat<T, 2, 3> by_turn = by_local * Skew(-local);
 
     const Vec2<T> distorted = Distort(k, Vec2<T>{x, y});
     const Mat<T, kIntrinsicSlots, 2> by_slot{distorted[0],

@@ -1,4 +1,4 @@
 rayweld_add_layer(geometry
-  SOURCES two_view.cc
+  SOURCES triangulate.cc two_view.cc
   CUDA_SOURCES ransac_essential.cu ransac_projective.cu
   USES runtime)

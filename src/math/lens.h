@@ -79,6 +79,16 @@ constexpr Vec2<T> Project(const Intrinsics<T>& k, const Vec3<T>& point) {
   return {k.fx * distorted[0] + k.cx, k.fy * distorted[1] + k.cy};
 }
 
+/// The derivative of Project by the point in the camera's frame.
+template <class T>
+constexpr Mat<T, 2, 3> ProjectionJacobian(const Intrinsics<T>& k, const Vec3<T>& point) {
+  const T inverse_depth = 1 / point[2];
+  const Vec2<T> plane = Vec2<T>{point[0], point[1]} * inverse_depth;
+  const Mat<T, 2, 2> j = DistortionJacobian(k, plane) * inverse_depth;
+  return {k.fx * j[0], k.fx * j[1], -k.fx * Dot(Row(j, 0), plane),
+          k.fy * j[2], k.fy * j[3], -k.fy * Dot(Row(j, 1), plane)};
+}
+
 /// From pixels to the plane z = 1, by Newton's method. Past the radius where a barrel lens folds
 /// back there is no answer, and the result is the last iterate before the fold.
 template <class T>

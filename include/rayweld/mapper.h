@@ -1,0 +1,53 @@
+// From features and matches to cameras and points.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "rayweld/features.h"
+#include "rayweld/matching.h"
+#include "rayweld/model.h"
+
+namespace rayweld {
+
+struct MapperImage {
+  std::string name;
+  int camera = 0;  ///< An index into Capture::cameras.
+};
+
+/// What is known about the images beforehand. A camera without a focal prior gets its focal length
+/// from the matches.
+struct Capture {
+  std::vector<Camera> cameras;
+  std::vector<MapperImage> images;  ///< One for each image of the FeatureSet.
+};
+
+struct MapperOptions {
+  std::uint64_t seed = 0;  ///< Same seed and device, same answer.
+};
+
+/// A photo that is in no model.
+struct LeftOut {
+  std::string name;
+  std::string reason;
+};
+
+struct StageTime {
+  std::string stage;
+  double seconds = 0;
+};
+
+struct Mapping {
+  /// One for each scene, the one with most views first; none if no images could be placed. A
+  /// view's id is its image's index plus 1. Points are black.
+  std::vector<Model> models;
+  std::vector<LeftOut> unregistered;
+  std::vector<StageTime> seconds;
+};
+
+/// Verifies the matches, which may hold outliers, and places all images of a scene at once.
+Mapping Reconstruct(Context& context, const Capture& capture, const FeatureSet& features,
+                    const MatchSet& matches, const MapperOptions& options = {});
+
+}  // namespace rayweld

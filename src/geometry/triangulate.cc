@@ -1,0 +1,140 @@
+#include "geometry/triangulate.h"
+
+#include <array>
+#include <cmath>
+#include <limits>
+
+#include "math/factor.h"
+#include "math/random.h"
+
+namespace rayweld {
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+/// The point nearest to the inliers' rays.
+std::optional<Vec3d> Intersect(std::span<const Sighting> sightings) {
+  Mat3d normal{};
+  Vec3d point{};
+  for (const Sighting& sighting : sightings) {
+    if (!sighting.is_inlier) continue;
+    const Mat3d across = Identity<double, 3>() - sighting.ray * Transpose(sighting.ray);
+    normal += across;
+    point += across * sighting.camera->centre;
+  }
+  if (!SolvePositive(normal, point)) return std::nullopt;
+  return point;
+}
+
+/// One Gauss-Newton step on the inliers' reprojection errors.
+Vec3d Refine(std::span<const Sighting> sightings, const Vec3d& point) {
+  Mat3d normal{};
+  Vec3d step{};
+  for (const Sighting& sighting : sightings) {
+    if (!sighting.is_inlier) continue;
+    const PlacedCamera& camera = *sighting.camera;
+    const Vec3d local = camera.camera_from_world * point;
+    const Mat<double, 2, 3> jacobian =
+        ProjectionJacobian(camera.intrinsics, local) * camera.camera_from_world.rotation;
+    normal += Transpose(jacobian) * jacobian;
+    step -= Transpose(jacobian) * (Project(camera.intrinsics, local) - sighting.pixel);
+  }
+  return SolvePositive(normal, step) ? point + step : point;
+}
+
+double SquaredError(const Sighting& sighting, const Vec3d& point) {
+  // A barrel lens folds far-off directions back into the image, so the ray must roughly agree too.
+  constexpr double kMinCosine = 0.98;
+  const PlacedCamera& camera = *sighting.camera;
+  const Vec3d offset = point - camera.centre;
+  const double depth = Dot(offset, sighting.ray);
+  if (depth <= 0 || Square(depth) < Square(kMinCosine) * SquaredNorm(offset)) return kInfinity;
+  return SquaredNorm(Project(camera.intrinsics, camera.camera_from_world.rotation * offset) -
+                     sighting.pixel);
+}
+
+struct Support {
+  int inliers = 0;
+  double cost = 0;
+};
+
+Support MarkInliers(std::span<Sighting> sightings, const Vec3d& point, double max_squared) {
+  Support support;
+  for (Sighting& sighting : sightings) {
+    const double squared = SquaredError(sighting, point);
+    sighting.is_inlier = squared < max_squared;
+    support.inliers += sighting.is_inlier ? 1 : 0;
+    support.cost += sighting.is_inlier ? squared : max_squared;
+  }
+  return support;
+}
+
+bool HasParallax(std::span<const Sighting> sightings, double min_angle) {
+  const double max_cosine = std::cos(min_angle);
+  for (std::size_t i = 0; i < sightings.size(); ++i) {
+    for (std::size_t j = sightings.size() - 1; j > i && sightings[i].is_inlier; --j) {
+      if (sightings[j].is_inlier && Dot(sightings[i].ray, sightings[j].ray) < max_cosine)
+        return true;
+    }
+  }
+  return false;
+}
+
+/// The best of the points that two sightings give: every two, or for a long track a sample.
+std::optional<Vec3d> BestOfPairs(std::span<Sighting> sightings, double max_squared) {
+  constexpr int kMaxTrials = 21;
+  const auto count = static_cast<int>(sightings.size());
+  std::optional<Vec3d> best;
+  double best_cost = kInfinity;
+  const auto try_pair = [&](int i, int j) {
+    std::array<Sighting, 2> pair{sightings[i], sightings[j]};
+    pair[0].is_inlier = pair[1].is_inlier = true;
+    const std::optional<Vec3d> point = Intersect(pair);
+    if (!point) return;
+    const double cost = MarkInliers(sightings, *point, max_squared).cost;
+    if (cost >= best_cost) return;
+    best_cost = cost;
+    best = point;
+  };
+  if (count * (count - 1) / 2 <= kMaxTrials) {
+    for (int i = 0; i < count; ++i) {
+      for (int j = 0; j < i; ++j) try_pair(i, j);
+    }
+  } else {
+    Random random(count);
+    for (int trial = 0; trial < kMaxTrials; ++trial) {
+      const int i = random.Below(count);
+      try_pair(i, (i + 1 + random.Below(count - 1)) % count);
+    }
+  }
+  return best;
+}
+
+}  // namespace
+
+std::optional<Vec3d> TriangulateRobustly(std::span<Sighting> sightings, double max_error_px,
+                                         double min_angle) {
+  const double max_squared = Square(max_error_px);
+  for (Sighting& sighting : sightings) sighting.is_inlier = true;
+  if (!HasParallax(sightings, min_angle)) return std::nullopt;
+
+  std::optional<Vec3d> point = Intersect(sightings);
+  if (!point) return std::nullopt;
+  point = Refine(sightings, *point);
+  int inliers = MarkInliers(sightings, *point, max_squared).inliers;
+  if (inliers < std::ssize(sightings) && sightings.size() > 2) {
+    // A point from two rays is rough, so the first round of inliers is drawn more widely.
+    constexpr double kWider = 4;
+    point = BestOfPairs(sightings, kWider * max_squared);
+    if (!point) return std::nullopt;
+    inliers = MarkInliers(sightings, *point, kWider * max_squared).inliers;
+    for (int round = 0; round < 2 && inliers >= 2; ++round) {
+      point = Refine(sightings, *point);
+      inliers = MarkInliers(sightings, *point, max_squared).inliers;
+    }
+  }
+  if (inliers < 2 || !HasParallax(sightings, min_angle)) return std::nullopt;
+  return point;
+}
+
+}  // namespace rayweld

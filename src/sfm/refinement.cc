@@ -1,0 +1,154 @@
+#include "sfm/refinement.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "geometry/two_view_models.h"
+#include "rayweld/bundle.h"
+#include "runtime/backend.h"
+
+namespace rayweld {
+namespace {
+
+/// Points of two views cannot expose a wrong match along an epipolar line, so they only count for
+/// an image that has too few others.
+std::vector<int> ChoosePoints(const Scene& scene, int quota) {
+  constexpr int kEnoughLongTracks = 150;
+  std::vector<int> chosen = ChooseTracks(scene.tracks, scene.images(), quota);
+  std::vector<int> long_tracks(scene.images());
+  for (const int point : chosen) {
+    if (scene.tracks[point].size() < 3) continue;
+    for (const Observation& seen : scene.tracks[point]) ++long_tracks[seen.view];
+  }
+  std::erase_if(chosen, [&](int point) {
+    const auto track = scene.tracks[point];
+    return track.size() == 2 &&
+           std::min(long_tracks[track[0].view], long_tracks[track[1].view]) >= kEnoughLongTracks;
+  });
+  return chosen;
+}
+
+/// These only hold what the images leave open. The cost counts errors in pixels, so a deviation
+/// here is the belief's own, divided by a keypoint's typical error of a third of a pixel.
+std::vector<IntrinsicPrior> WeakPriors(std::span<const Camera> cameras, double pixel_unit) {
+  const double stretch = 3 / pixel_unit;
+  std::vector<IntrinsicPrior> priors;
+  for (int index = 0; index < std::ssize(cameras); ++index) {
+    const Camera& camera = cameras[index];
+    const LensDescription& lens = Describe(camera.lens);
+    for (int parameter = 0; parameter < lens.parameter_count; ++parameter) {
+      const double mean = camera.parameters[parameter];
+      double deviation = 0.05;
+      if (parameter < lens.focal_count) {
+        deviation = (camera.has_focal_prior ? 0.01 : 0.05) * mean;
+      } else if (parameter < lens.focal_count + 2) {
+        deviation = 0.001 * std::max(camera.width, camera.height);
+      }
+      priors.push_back({.camera = index,
+                        .parameter = parameter,
+                        .mean = mean,
+                        .deviation = stretch * deviation});
+    }
+  }
+  return priors;
+}
+
+}  // namespace
+
+void AdjustCameras(Context& context, const Evidence& evidence, std::span<const Camera> first_guess,
+                   const AdjustmentPlan& plan, Scene& scene) {
+  BundleProblem problem{.cameras = scene.capture.cameras};
+  std::vector<int> view_of(scene.images());
+  for (int image = 0; image < scene.images(); ++image) {
+    view_of[image] = static_cast<int>(problem.views.size());
+    if (const auto& pose = scene.poses[image]) {
+      problem.views.push_back(
+          {.camera = scene.capture.images[image].camera, .camera_from_world = ToPose(*pose)});
+    }
+  }
+  for (const int point : ChoosePoints(scene, plan.tracks_per_image)) {
+    for (const Observation& seen : scene.tracks[point]) {
+      problem.observations.push_back({.view = view_of[seen.view],
+                                      .point = static_cast<int>(problem.points.size()),
+                                      .pixel = evidence.Pixel(seen).entries});
+    }
+    problem.points.push_back(scene.points[point].entries);
+  }
+
+  AdjustBundle(context, problem,
+               {.loss = Loss::kCauchy,
+                .loss_scale_px = plan.loss_scale_px * evidence.pixel_unit,
+                .refine_principal_point = plan.calibrate == Calibrate::kEverything,
+                .priors = WeakPriors(first_guess, evidence.pixel_unit),
+                .max_iterations = plan.max_iterations,
+                .cost_tolerance = plan.cost_tolerance});
+
+  scene.capture.cameras = problem.cameras;
+  for (int image = 0; image < scene.images(); ++image) {
+    if (!scene.poses[image]) continue;
+    scene.poses[image] = ToRigid(problem.views[view_of[image]].camera_from_world);
+  }
+}
+
+PoseGraph VerifyByPoses(Cpu& cpu, const Evidence& evidence, const Scene& scene,
+                        double max_error_px) {
+  // Matches of a repeated pattern agree with the true poses only here and there.
+  constexpr double kMinShare = 0.25;
+  constexpr int kMinInliers = 8;
+  PoseGraph graph{.edges = std::vector<Edge>(evidence.pairs.size()),
+                  .is_inlier = std::vector<std::uint8_t>(evidence.matches.size())};
+  cpu.ForEach(static_cast<int>(evidence.pairs.size()), [&](int pair) {
+    const auto [first, second] = evidence.pairs[pair];
+    const auto& first_pose = scene.poses[first];
+    const auto& second_pose = scene.poses[second];
+    if (!first_pose || !second_pose) return;
+    Edge edge{.pair = pair,
+              .first = first,
+              .second = second,
+              .second_from_first = *second_pose * Inverse(*first_pose)};
+    const Essential model =
+        Essential::From(Cast<float>(edge.second_from_first.rotation),
+                        Cast<float>(Normalized(edge.second_from_first.translation)));
+    const Intrinsics<float> a = Cast<float>(scene.IntrinsicsOf(first));
+    const Intrinsics<float> b = Cast<float>(scene.IntrinsicsOf(second));
+    const float max_squared = Square(2 * static_cast<float>(max_error_px) / (a.fx + b.fx));
+    for (int i = evidence.offsets[pair]; i < evidence.offsets[pair + 1]; ++i) {
+      const Keypoint& p =
+          evidence.KeypointOf({.view = first, .feature = evidence.matches[i].first});
+      const Keypoint& q =
+          evidence.KeypointOf({.view = second, .feature = evidence.matches[i].second});
+      const SquaredError error = model.Error(
+          {.first = Unproject(a, {p.x, p.y}).entries, .second = Unproject(b, {q.x, q.y}).entries},
+          max_squared);
+      graph.is_inlier[i] = error.numerator < max_squared * error.denominator ? 1 : 0;
+      edge.inliers += graph.is_inlier[i];
+    }
+    if (edge.inliers >= kMinShare * std::ssize(evidence.MatchesOf(pair))) graph.edges[pair] = edge;
+  });
+  std::erase_if(graph.edges, [](const Edge& edge) { return edge.inliers < kMinInliers; });
+  SortByStrength(graph.edges);
+  return graph;
+}
+
+int DropUnsupported(Scene& scene) {
+  // Points of two views leave an image free to slide along the line to its neighbour.
+  constexpr int kMinLongTracks = 10;
+  constexpr int kMinTracks = 25;
+  std::vector<int> tracks(scene.images());
+  std::vector<int> long_tracks(scene.images());
+  for (int point = 0; point < scene.tracks.size(); ++point) {
+    for (const Observation& seen : scene.tracks[point]) {
+      ++tracks[seen.view];
+      if (scene.tracks[point].size() > 2) ++long_tracks[seen.view];
+    }
+  }
+  const int placed = scene.CountPlaced();
+  for (int image = 0; image < scene.images(); ++image) {
+    if (tracks[image] < kMinTracks || (placed > 2 && long_tracks[image] < kMinLongTracks)) {
+      scene.poses[image].reset();
+    }
+  }
+  return placed - scene.CountPlaced();
+}
+
+}  // namespace rayweld

@@ -1,0 +1,31 @@
+// A reconstruction in the making.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "math/lens.h"
+#include "math/rigid.h"
+#include "sfm/tracks.h"
+
+namespace rayweld {
+
+struct Scene {
+  Capture capture;
+  /// camera_from_world for each image that is placed.
+  std::vector<std::optional<Rigid3d>> poses;
+  std::vector<Vec3d> points;
+  Tracks tracks;  ///< For each point, the observations that agree with it.
+
+  int images() const { return static_cast<int>(poses.size()); }
+  int CountPlaced() const {
+    return static_cast<int>(
+        std::ranges::count_if(poses, [](const auto& pose) { return pose.has_value(); }));
+  }
+  Intrinsics<double> IntrinsicsOf(int image) const {
+    return ToIntrinsics(capture.cameras[capture.images[image].camera]);
+  }
+};
+
+}  // namespace rayweld

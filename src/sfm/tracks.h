@@ -1,0 +1,35 @@
+// Tracks: the features, in different images, that show one point.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "sfm/evidence.h"
+#include "sfm/view_graph.h"
+
+namespace rayweld {
+
+/// An observation's `view` is the index of its image.
+struct Tracks {
+  std::vector<int> offsets{0};
+  std::vector<Observation> observations;
+
+  int size() const { return static_cast<int>(offsets.size()) - 1; }
+  std::span<const Observation> operator[](int track) const {
+    return {observations.data() + offsets[track], observations.data() + offsets[track + 1]};
+  }
+  void Add(std::span<const Observation> track) {
+    observations.insert(observations.end(), track.begin(), track.end());
+    offsets.push_back(static_cast<int>(observations.size()));
+  }
+};
+
+/// Joins the graph's inlier matches, those of the strongest edges first. A match that would put two
+/// features of one image in a track is left out, so one wrong match cannot fuse two long tracks.
+/// Each track is sorted by image.
+Tracks BuildTracks(const Evidence& evidence, const PoseGraph& graph);
+
+/// The longest tracks, until every image is in `quota` of them or has no more. In rising order.
+std::vector<int> ChooseTracks(const Tracks& tracks, int images, int quota);
+
+}  // namespace rayweld

@@ -1,0 +1,82 @@
+#include "sfm/view_graph.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+#include "runtime/memory.h"
+#include "sfm/calibration.h"
+#include "sfm/disjoint_sets.h"
+
+namespace rayweld {
+
+void CalibrateCameras(Context& context, const DeviceEvidence& evidence, Capture& capture) {
+  constexpr int kMinInliers = 50;
+  constexpr double kMaxPlanarShare = 0.9;
+  // Only strong pairs count, and their models turn up early.
+  constexpr int kMaxTrials = 256;
+  if (std::ranges::all_of(capture.cameras, &Camera::has_focal_prior)) return;
+
+  VerifyOptions options{.ransac = evidence.ransac};
+  options.ransac.min_inliers = kMinInliers;
+  options.ransac.max_trials = kMaxTrials;
+  const auto fit = [&](TwoViewModel model) {
+    options.model = model;
+    return ToHost(context, VerifyPairs(context, evidence.features, evidence.matches, options).fits);
+  };
+  const std::vector<TwoViewFit> fundamentals = fit(TwoViewModel::kFundamental);
+  const std::vector<TwoViewFit> homographies = fit(TwoViewModel::kHomography);
+
+  std::vector<CalibrationPair> pairs;
+  for (std::size_t i = 0; i < fundamentals.size(); ++i) {
+    if (homographies[i].inliers >= kMaxPlanarShare * fundamentals[i].inliers) continue;
+    const ImagePair pair = evidence.matches.pairs[i];
+    pairs.push_back({.first_camera = capture.images[pair.first].camera,
+                     .second_camera = capture.images[pair.second].camera,
+                     .fundamental = {fundamentals[i].matrix},
+                     .weight = std::sqrt(fundamentals[i].inliers - homographies[i].inliers)});
+  }
+  EstimateFocalLengths(pairs, capture.cameras);
+}
+
+PoseGraph EstimatePoseGraph(Context& context, const DeviceEvidence& evidence,
+                            const Capture& capture) {
+  std::vector<Camera> cameras;
+  for (const MapperImage& image : capture.images) cameras.push_back(capture.cameras[image.camera]);
+  VerifyOptions options{
+      .model = TwoViewModel::kEssential, .cameras = cameras, .ransac = evidence.ransac};
+  options.ransac.min_inliers = kMinPairInliers;
+  const ViewGraph verified = VerifyPairs(context, evidence.features, evidence.matches, options);
+  const std::vector<TwoViewFit> fits = ToHost(context, verified.fits);
+  if (fits.empty()) return {};
+
+  const int matches = ReadElement(context, evidence.matches.offsets.span(), std::ssize(fits));
+  PoseGraph graph{.is_inlier = ToHost(context, verified.is_inlier.span().subspan(0, matches))};
+  for (int pair = 0; pair < std::ssize(fits); ++pair) {
+    const auto [first, second] = evidence.matches.pairs[pair];
+    if (!fits[pair].found() || first == second) continue;
+    graph.edges.push_back({.pair = pair,
+                           .first = first,
+                           .second = second,
+                           .inliers = fits[pair].inliers,
+                           .second_from_first = ToRigid(fits[pair].second_from_first)});
+  }
+  SortByStrength(graph.edges);
+  return graph;
+}
+
+void KeepLargestPart(std::vector<Edge>& edges, int images) {
+  if (edges.empty()) return;
+  DisjointSets parts(images);
+  for (const Edge& edge : edges) parts.Join(edge.first, edge.second);
+  std::vector<int> sizes(images);
+  for (int image = 0; image < images; ++image) ++sizes[parts.Find(image)];
+  const auto largest = std::ranges::max_element(sizes) - sizes.begin();
+  std::erase_if(edges, [&](const Edge& edge) { return parts.Find(edge.first) != largest; });
+}
+
+void SortByStrength(std::vector<Edge>& edges) {
+  std::ranges::stable_sort(edges, std::greater{}, &Edge::inliers);
+}
+
+}  // namespace rayweld
