@@ -105,6 +105,15 @@ constexpr Sample RoundToSample(float value) {
   return static_cast<Sample>(std::is_floating_point_v<Sample> ? value : value + 0.5F);
 }
 
+/// Likewise for a weighted mean of samples, which rounding errors may have lifted past white.
+template <class Sample>
+constexpr Sample SaturateToSample(float mean) {
+  if constexpr (!std::is_floating_point_v<Sample>) {
+    mean = mean < kWhite<Sample> ? mean : kWhite<Sample>;
+  }
+  return RoundToSample<Sample>(mean);
+}
+
 template <class Sample>
 constexpr float ToLevel(Sample sample) {
   return static_cast<float>(sample) * (255 / kWhite<Sample>);

@@ -9,9 +9,9 @@
 namespace rayweld {
 namespace {
 
-// Keeps every offset within a row, and every count of rows or tiles, within an int.
-constexpr int kMaxSide = 1 << 20;
-constexpr std::int64_t kMaxPixels = std::int64_t{1} << 29U;
+// These keep counts of samples within an int, and counts of tiles within a CUDA grid.
+constexpr int kMaxSide = 1 << 18;
+constexpr std::int64_t kMaxPixels = 500'000'000;
 
 void RequireSize(int width, int height, std::string_view name) {
   Require(std::min(width, height) >= 0 && std::max(width, height) <= kMaxSide &&
@@ -44,8 +44,6 @@ bool PlanesOverlap(const ImageView& a, int a_plane, const ImageView& b, int b_pl
   }
   return false;
 }
-
-bool IsEmpty(const ImageView& image) { return image.width == 0 || image.height == 0; }
 
 bool StepsCanUse(const Context& context, const ImageView& image) {
   const int sample_bytes = Describe(image.format).sample_bytes;
@@ -88,6 +86,11 @@ void RequireSameSize(const ImageView& input, const ImageView& output) {
 void RequireSameFormat(const ImageView& input, const ImageView& output) {
   Require(input.format == output.format, "output.format is {}; pass the input's, {}",
           Describe(output.format).name, Describe(input.format).name);
+}
+
+void RequireNotYuv(const ImageView& image, std::string_view name) {
+  Require(!IsYuv(image.format), "{}.format is {}, which can only be converted from; use rgb24",
+          name, Describe(image.format).name);
 }
 
 Image::Image(Context& context, int width, int height, PixelFormat format, YuvEncoding yuv) {

@@ -15,6 +15,9 @@ void RequireSeparate(const ImageView& input, const ImageView& output);
 
 void RequireSameSize(const ImageView& input, const ImageView& output);
 void RequireSameFormat(const ImageView& input, const ImageView& output);
+void RequireNotYuv(const ImageView& image, std::string_view name);
+
+constexpr bool IsEmpty(const ImageView& image) { return image.width == 0 || image.height == 0; }
 
 /// An image that steps can read: the caller's own where it is on the device with its samples
 /// aligned to their size, else a copy.

@@ -1,9 +1,12 @@
 find_package(TBB REQUIRED GLOBAL)
 find_package(fmt REQUIRED GLOBAL)
+find_package(hwy REQUIRED GLOBAL)
 
 rayweld_add_layer(runtime
-  SOURCES backend.cc context.cc cpu.cc memory.cc primitives.cc
-  CUDA_SOURCES cuda.cc primitives.cu
+  SOURCES backend.cc context.cc cpu.cc memory.cc primitives.cc system.cc
+  CUDA_SOURCES cuda.cc primitives.cu transfer.cc
   USES math
-  LIBRARIES TBB::tbb fmt::fmt $<$<BOOL:${RAYWELD_WITH_CUDA}>:CUDA::cudart_static>)
+  LIBRARIES TBB::tbb fmt::fmt hwy::hwy $<$<BOOL:${RAYWELD_WITH_CUDA}>:CUDA::cudart_static>)
 target_link_libraries(rayweld_runtime_headers INTERFACE fmt::fmt)
+set_source_files_properties(system.cc PROPERTIES
+  COMPILE_DEFINITIONS RAYWELD_VERSION="${PROJECT_VERSION}")
