@@ -1,0 +1,110 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "commands.h"
+#include "interrupt.h"
+#include "rayweld/error.h"
+#include "rayweld/image_io.h"
+#include "rayweld/image_ops.h"
+
+namespace rayweld::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+void RequireDifferent(const fs::path& kept, const fs::path& output) {
+  std::error_code missing;
+  if (fs::equivalent(kept, output, missing) ||
+      kept.lexically_normal() == output.lexically_normal()) {
+    throw Error(ErrorKind::kInvalidArgument,
+                fmt::format("writing {} would overwrite {}; choose another name", output.string(),
+                            kept.string()));
+  }
+}
+
+/// PGM is always grey and PPM always colour.
+PixelFormat FormatFor(const fs::path& path, PixelFormat stored) {
+  if (path.extension() == ".pgm") return PixelFormat::kGrey8;
+  return path.extension() == ".ppm" ? PixelFormat::kRgb24 : stored;
+}
+
+Image SideBySide(Context& context, const ImageView& left, const ImageView& right) {
+  Image both(context, 2 * left.width, left.height, left.format);
+  MutableImageView half = both.mutable_view();
+  half.width = left.width;
+  CopyImage(context, left, half);
+  half.data = half.row(0) + RowBytes(left.format, left.width);
+  CopyImage(context, right, half);
+  return both;
+}
+
+void Save(Context& context, const fs::path& path, const ImageView& image) {
+  const Image converted = ConvertImage(context, image, FormatFor(path, image.format));
+  const HostImage pixels = ToHost(context, converted.view());
+  const DeferInterrupts while_writing;
+  WriteImage(path, pixels.view());
+}
+
+class Blur : public Command {
+ public:
+  Usage Declare() override {
+    return {.name = "blur",
+            .summary = "Blur an image with a Gaussian",
+            .arguments = {
+                {"IN", &input_, "A JPEG, PNG, PGM or PPM file"},
+                {"OUT", &output_, "A .jpg, .png, .pgm or .ppm file"},
+                {"--sigma", &options_.sigma_px, "In pixels, up to 250; 0 only converts"},
+                {"--size", &options_.taps, "An odd number of taps; 3, the default, is 1-2-1"},
+                {"--border", &border_, "What lies beyond the edges", {"replicate", "reflect"}},
+                {"--compare", &compare_, "Also write the input and the output side by side"}}};
+  }
+
+  Status Run(Session& session, Json& result) override {
+    RequireDifferent(input_, output_);
+    if (compare_) {
+      RequireDifferent(input_, *compare_);
+      RequireDifferent(output_, *compare_);
+    }
+    if (!options_.sigma_px && !options_.taps) options_.taps = 3;
+    options_.border = border_ == "reflect" ? Border::kReflect : Border::kReplicate;
+    Context& context = session.context();
+    double last = session.seconds();
+    const auto finish = [&](const char* stage) {
+      context.Synchronize();
+      const double seconds = session.seconds() - last;
+      last += seconds;
+      result["seconds"][stage] = seconds;
+      session.console().Detail(fmt::format("{:<20}{:8.3f} ms", stage, 1000 * seconds));
+    };
+
+    const HostImage photo = Upright(ReadPhoto(input_));
+    result["width"] = photo.width;
+    result["height"] = photo.height;
+    finish("read");
+    const Image sharp = ToDevice(context, photo.view());
+    finish("upload");
+    const Image blurred = GaussianBlur(context, sharp.view(), options_);
+    finish("blur");
+    Save(context, output_, blurred.view());
+    if (compare_)
+      Save(context, *compare_, SideBySide(context, sharp.view(), blurred.view()).view());
+    finish("write");
+    session.console().Say(fmt::format("Wrote {}, {}x{}, on {}", output_.string(), photo.width,
+                                      photo.height, context.device_name()));
+    return Status::kDone;
+  }
+
+ private:
+  fs::path input_;
+  fs::path output_;
+  std::optional<fs::path> compare_;
+  BlurOptions options_;
+  std::string border_ = "replicate";
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeBlur() { return std::make_unique<Blur>(); }
+
+}  // namespace rayweld::cli

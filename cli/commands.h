@@ -1,0 +1,18 @@
+#pragma once
+
+#include <array>
+#include <memory>
+
+#include "command.h"
+
+namespace rayweld::cli {
+
+std::unique_ptr<Command> MakeBlur();
+std::unique_ptr<Command> MakeDemo();
+std::unique_ptr<Command> MakeInfo();
+std::unique_ptr<Command> MakeReconstruct();
+
+/// In the order that --help shows.
+inline constexpr std::array kCommands{MakeReconstruct, MakeDemo, MakeBlur, MakeInfo};
+
+}  // namespace rayweld::cli

@@ -1,0 +1,65 @@
+#include "execute.h"
+
+#include <cstdio>
+#include <cstdlib>
+#include <new>
+#include <nlohmann/json.hpp>
+
+#include "interrupt.h"
+#include "rayweld/error.h"
+
+namespace rayweld::cli {
+namespace {
+
+Status StatusOf(ErrorKind kind) {
+  if (kind == ErrorKind::kCancelled) return Status::kInterrupted;
+  return kind == ErrorKind::kDevice ? Status::kFailed : Status::kBadUsage;
+}
+
+/// Skips the destructors: every file is closed by now, and unloading CUDA takes longer than some
+/// whole jobs.
+[[noreturn]] void Finish(Session& session, Json& result, Status status) {
+  const DeferInterrupts until_exit;
+  session.console().ClearBar();
+  if (result.contains("error")) {
+    session.console().Complain("rayweld: " + result["error"].get<std::string>());
+  }
+  if (session.options().json) {
+    if (const auto device = session.device_name()) result["device"] = *device;
+    std::fputs(ToText(result).c_str(), stdout);
+  }
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+    session.console().Complain("rayweld: cannot write to standard output");
+    status = Status::kFailed;
+  }
+  std::_Exit(static_cast<int>(status));
+}
+
+}  // namespace
+
+void Execute(Command& command, const CommonOptions& options) {
+  HandleInterrupts(options.json);
+  Session session(options);
+  Json result{{"device", nullptr}};
+  Status status = Status::kFailed;
+  try {
+    session.Start();
+    status = command.Run(session, result);
+  } catch (const Error& error) {
+    result["error"] = error.what();
+    status = StatusOf(error.kind());
+  } catch (const std::bad_alloc&) {
+    result["error"] = "out of memory; close other programs, or make the job smaller";
+  } catch (const std::exception& error) {
+    result["error"] = error.what();
+  }
+  Finish(session, result, status);
+}
+
+void RefuseUsage(const std::string& message, const CommonOptions& options) {
+  Session session(options);
+  Json result{{"device", nullptr}, {"error", message + "; see --help"}};
+  Finish(session, result, Status::kBadUsage);
+}
+
+}  // namespace rayweld::cli

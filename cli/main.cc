@@ -1,0 +1,101 @@
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cstdio>
+#include <span>
+#include <string_view>
+
+#include "commands.h"
+#include "execute.h"
+#include "rayweld/system.h"
+
+namespace rayweld::cli {
+namespace {
+
+std::vector<Argument> CommonArguments(CommonOptions& options) {
+  return {{"--device", &options.device, "auto, cpu, cuda or cuda:N; cuda never falls back"},
+          {"--threads", &options.threads, "Host threads; by default, one for each core"},
+          {"--json", &options.json, "Print the result as one JSON object on standard output"},
+          {"-q,--quiet", &options.quiet, "Print errors only"},
+          {"-v,--verbose", &options.verbose, "Also print the time of each stage"}};
+}
+
+struct OptionAdder {
+  CLI::App& app;
+  const Argument& argument;
+
+  CLI::Option* operator()(bool* flag) const {
+    return app.add_flag(argument.name, *flag, argument.help);
+  }
+  template <class T>
+  CLI::Option* operator()(T* value) const {
+    return app.add_option(argument.name, *value, argument.help)->capture_default_str();
+  }
+  template <class T>
+  CLI::Option* operator()(std::optional<T>* value) const {
+    return app.add_option_function<T>(
+        argument.name, [value](const T& given) { *value = given; }, argument.help);
+  }
+  // CLI11 would read a path only up to its first space.
+  CLI::Option* operator()(std::filesystem::path* path) const { return AddPath(path); }
+  CLI::Option* operator()(std::optional<std::filesystem::path>* path) const {
+    return AddPath(path);
+  }
+
+  template <class Path>
+  CLI::Option* AddPath(Path* path) const {
+    const auto set = [path](const std::string& given) { *path = given; };
+    const auto check = [](const std::string& given) { return given.empty() ? "is empty" : ""; };
+    return app.add_option_function<std::string>(argument.name, set, argument.help)
+        ->type_name("PATH")
+        ->check(check);
+  }
+};
+
+void Add(CLI::App& app, const std::vector<Argument>& arguments, const std::string& group) {
+  for (const Argument& argument : arguments) {
+    CLI::Option* option = std::visit(OptionAdder{app, argument}, argument.value);
+    option->group(group)->required(argument.required || !argument.name.starts_with('-'));
+    if (!argument.choices.empty()) option->check(CLI::IsMember(argument.choices));
+  }
+}
+
+int Main(std::span<char*> words) {
+  CLI::App app("rayweld: from photos to cameras and 3D points, on a GPU or a CPU", "rayweld");
+  app.set_version_flag("--version", "rayweld " + std::string(Version()));
+  app.require_subcommand(0, 1);
+  CommonOptions options;
+  Add(app, CommonArguments(options), "Options of every command");
+  std::vector<std::pair<CLI::App*, std::unique_ptr<Command>>> commands;
+  for (const auto& make : kCommands) {
+    std::unique_ptr<Command> command = make();
+    const Usage usage = command->Declare();
+    CLI::App* parser = app.add_subcommand(usage.name, usage.summary);
+    Add(*parser, usage.arguments, "Options");
+    Add(*parser, CommonArguments(options), "Options of every command");
+    commands.emplace_back(parser, std::move(command));
+  }
+
+  try {
+    app.parse(static_cast<int>(words.size()), words.data());
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    options.json = std::ranges::count(words, std::string_view("--json")) > 0;
+    RefuseUsage(error.what(), options);
+  }
+  for (const auto& [parser, command] : commands) {
+    if (parser->parsed()) Execute(*command, options);
+  }
+  std::fputs(app.help().c_str(), stderr);
+  RefuseUsage("name a command, such as `rayweld demo OUT`", options);
+}
+
+}  // namespace
+}  // namespace rayweld::cli
+
+int main(int argc, char** argv) try {
+  return rayweld::cli::Main({argv, argv + argc});
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "rayweld: %s\n", error.what());
+  return static_cast<int>(rayweld::cli::Status::kFailed);
+}

@@ -1,0 +1,154 @@
+#include "reconstruction_job.h"
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "interrupt.h"
+#include "rayweld/files.h"
+#include "rayweld/model_io.h"
+#include "rayweld/pose_error.h"
+#include "rayweld/system.h"
+
+namespace rayweld::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path ModelFolder(std::size_t index) { return fs::path("sparse") / std::to_string(index); }
+
+/// How many models an earlier run left in a folder, by its own report.
+std::size_t CountEarlierModels(const fs::path& out) {
+  const Json report = Json::parse(std::ifstream(out / "report.json"), nullptr, false);
+  return report.contains("rayweld") && report.contains("models") ? report["models"].size() : 0;
+}
+
+Json Summarise(const Model& model) {
+  double error_sum = 0;
+  for (std::size_t p = 0; p < model.points.size(); ++p) {
+    error_sum += model.points[p].error_px * static_cast<double>(model.track(p).size());
+  }
+  const auto observations = static_cast<double>(model.track_offsets.back());
+  return {{"registered", model.views.size()},
+          {"points", model.points.size()},
+          {"mean_reprojection_px", observations > 0 ? Json(error_sum / observations) : Json()}};
+}
+
+Json ListLeftOut(Console& console, std::string_view verdict, const std::vector<LeftOut>& photos) {
+  Json list = Json::array();
+  for (const auto& [name, reason] : photos) {
+    console.Say(fmt::format("{} {}: {}", verdict, name, reason));
+    list.push_back({{"name", name}, {"reason", reason}});
+  }
+  return list;
+}
+
+void AddOutcome(Session& session, const PhotoReconstruction& outcome, Json& report) {
+  report["device"] = session.context().device_name();
+  report["rayweld"] = Version();
+  if (outcome.failure) report["error"] = *outcome.failure;
+  report["images"] = outcome.images;
+  report.update(outcome.models.empty() ? Summarise(Model()) : Summarise(outcome.models.front()));
+  report["models"] = Json::array();
+  for (std::size_t i = 0; i < outcome.models.size(); ++i) {
+    report["models"].push_back({{"folder", ModelFolder(i).string()}});
+    report["models"].back().update(Summarise(outcome.models[i]));
+  }
+  report["skipped"] = ListLeftOut(session.console(), "Skipped", outcome.skipped);
+  report["unregistered"] = ListLeftOut(session.console(), "Could not place", outcome.unregistered);
+  for (const auto& [stage, seconds] : outcome.seconds) {
+    Json& total = report["seconds"][stage];
+    total = seconds + (total.is_null() ? 0 : total.get<double>());
+  }
+}
+
+void AddPoseError(const PoseError& error, Json& report) {
+  for (const int degrees : {1, 3, 5}) report[fmt::format("auc_{}", degrees)] = error.Auc(degrees);
+  const std::vector<double>& errors = error.pair_errors_deg;
+  report["median_pose_error_deg"] = errors.empty() ? Json() : Json(errors[errors.size() / 2]);
+}
+
+void AddPeakMemory(const Context& context, Json& report) {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  report["host_mb"] = static_cast<double>(usage.ru_maxrss) * 1024 / 1e6;
+  report["device_mb"] = static_cast<double>(context.peak_buffer_bytes()) / 1e6;
+}
+
+void WriteModels(const fs::path& out, const std::vector<Model>& models, ModelFormat format,
+                 std::size_t earlier_models) {
+  for (std::size_t i = 0; i < models.size(); ++i) {
+    WriteModel(out / ModelFolder(i), models[i], {.format = format});
+  }
+  WritePly(out / "points.ply", models.front());
+  for (std::size_t i = models.size(); i < earlier_models; ++i) RemoveModel(out / ModelFolder(i));
+}
+
+void PrintSummary(Console& console, const fs::path& out, const Json& report) {
+  for (const auto& [stage, seconds] : report["seconds"].items()) {
+    console.Detail(fmt::format("{:<20}{:8.3f} s", stage, seconds.get<double>()));
+  }
+  for (const Json& model : report["models"]) {
+    const Json& error = model["mean_reprojection_px"];
+    console.Say(fmt::format("{}: {} of {} photos, {} points, mean reprojection error {:.2f} px",
+                            (out / model["folder"].get<std::string>()).string(),
+                            model["registered"].get<int>(), report["images"].get<int>(),
+                            model["points"].get<int>(), error.is_null() ? 0 : error.get<double>()));
+  }
+  if (const Json median = report.value("median_pose_error_deg", Json()); median.is_number()) {
+    console.Say(
+        fmt::format("Against the true cameras: median error {:.3f} degrees, AUC at 1 degree {:.1f}",
+                    median.get<double>(), report["auc_1"].get<double>()));
+  }
+  if (!report.contains("error")) {
+    console.Say(fmt::format("Done in {:.2f} s on {}. Open {} to see the points.",
+                            report["seconds"]["total"].get<double>(),
+                            report["device"].get<std::string>(), (out / "points.ply").string()));
+  }
+}
+
+}  // namespace
+
+std::vector<Argument> ReconstructionJob::WithOptions(std::vector<Argument> arguments) {
+  Argument lens{"--camera-model", &camera_model_, "The lens model to fit"};
+  for (const LensDescription& description : kLenses) lens.choices.emplace_back(description.name);
+  arguments.insert(arguments.end(),
+                   {lens,
+                    {"--max-features", &options_.max_features, "Features to keep in each photo"},
+                    {"--seed", &options_.seed, "The same seed and device give the same files"},
+                    {"--text", &text_, "Also write each model as text"}});
+  return arguments;
+}
+
+Status ReconstructionJob::Run(Session& session, const fs::path& photos, const fs::path& out,
+                              const std::optional<Model>& truth, Json& report) const {
+  PrepareOutputFolder(out);
+  PhotoOptions options = options_;
+  options.lens = LensNamed(camera_model_).value();
+  const PhotoReconstruction outcome = ReconstructPhotos(session.context(), photos, options);
+  AddOutcome(session, outcome, report);
+  const bool has_model = !outcome.models.empty();
+  if (truth && has_model) AddPoseError(ComparePoses(outcome.models.front(), *truth), report);
+
+  const DeferInterrupts while_writing;
+  const double began_writing = session.seconds();
+  const std::size_t earlier_models = CountEarlierModels(out);
+  if (has_model) {
+    WriteModels(out, outcome.models, text_ ? ModelFormat::kBinaryAndText : ModelFormat::kBinary,
+                earlier_models);
+  }
+  report["seconds"]["write"] = session.seconds() - began_writing;
+  report["seconds"]["total"] = session.seconds();
+  AddPeakMemory(session.context(), report);
+  if (has_model || earlier_models == 0) {
+    WriteWholeFile(out / "report.json", ToText(report, 2));
+  } else {
+    session.console().Say(fmt::format("The earlier result in {} is unchanged.", out.string()));
+  }
+  PrintSummary(session.console(), out, report);
+  return outcome.failure ? Status::kFailed : Status::kDone;
+}
+
+}  // namespace rayweld::cli

@@ -1,0 +1,66 @@
+import csv
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+
+
+def pixels(path):
+    with Image.open(path) as image:
+        return np.asarray(image, dtype=int)
+
+
+@pytest.fixture
+def dot(tmp_path):
+    image = np.zeros((3, 5, 3), np.uint8)
+    image[1, 2] = (160, 16, 0)
+    Image.fromarray(image).save(tmp_path / "a dot.png")
+    return tmp_path / "a dot.png"
+
+
+def test_size_3_is_the_1_2_1_kernel(rayweld, dot, tmp_path):
+    rayweld.run("blur", dot, tmp_path / "out.ppm", "--size", 3, "--compare", tmp_path / "both.png")
+    expected = np.einsum("y,x,c->yxc", [1, 2, 1], [0, 1, 2, 1, 0], [10, 1, 0])
+    assert np.array_equal(pixels(tmp_path / "out.ppm"), expected)
+    assert np.array_equal(pixels(tmp_path / "both.png"), np.hstack([pixels(dot), expected]))
+
+
+def test_sigma_0_only_converts(rayweld, dot, tmp_path):
+    rayweld.run("blur", dot, tmp_path / "out.pgm", "--sigma", 0)
+    assert pixels(tmp_path / "out.pgm")[1].tolist() == [0, 0, 57, 0, 0]
+
+
+@pytest.mark.parametrize("option", ["--sigma=-1", "--sigma=nan", "--size=4"])
+def test_a_bad_kernel_is_refused(rayweld, dot, tmp_path, option):
+    result = rayweld.run("blur", dot, tmp_path / "out.png", option, status=2)
+    assert f"is {option.split('=')[1]}" in result.stderr
+    assert not (tmp_path / "out.png").exists()
+
+
+def test_the_input_is_never_overwritten(cpu, dot, tmp_path):
+    before = dot.read_bytes()
+    (tmp_path / "link").symlink_to(tmp_path)
+    assert "overwrite" in cpu.run("blur", dot, tmp_path / "link" / dot.name, status=2).stderr
+    assert dot.read_bytes() == before
+
+
+def test_files_as_people_really_save_them(cpu, shared, tmp_path):
+    cpu.run("demo", tmp_path, "--photos", 1, "--width", 201, "--height", 150, "--render-only")
+    tool = shared / "tools/image_variants.py"
+    subprocess.run([sys.executable, tool, tmp_path / "images/0000.jpg", tmp_path], check=True)
+    with (tmp_path / "manifest.tsv").open(encoding="utf-8") as manifest:
+        rows = list(csv.DictReader(manifest, delimiter="\t"))
+    assert len(rows) > 80
+    for row in rows:
+        path, out = tmp_path / row["path"], tmp_path / "out.pnm"
+        if row["expect"] == "reject" or path.suffix in (".tif", ".tiff", ".bmp", ".webp"):
+            assert path.name in cpu.run("blur", path, out, status=2).stderr
+            continue
+        cpu.run("blur", path, out, "--sigma", 0)
+        if row["expect"] == "same":
+            error = np.abs(pixels(out) - pixels(tmp_path / row["reference"])).mean()
+            assert error <= float(row["max_mean_error"]), row["note"]
+        else:
+            assert pixels(out).shape[:2] == (int(row["height"]), int(row["width"]))
