@@ -1,0 +1,41 @@
+# Every source file here is part of rayweld-bench. The end of its name says what it needs:
+# *.cu and *_cuda.cc the CUDA back end, *_npp.cc NPP, and *_opencv.cc OpenCV.
+find_package(benchmark REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cc *.cu)
+add_executable(rayweld-bench)
+target_link_libraries(rayweld-bench PRIVATE rayweld rayweld_flags benchmark::benchmark fmt::fmt)
+target_compile_definitions(rayweld-bench
+  PRIVATE RAYWELD_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
+
+# add_peer(NAME HEADER file HINTS folders... LIBRARIES names...) links a peer, or drops its cases.
+function(add_peer name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADER" "HINTS;LIBRARIES")
+  find_path(RAYWELD_${name}_INCLUDE ${arg_HEADER}
+            HINTS ${arg_HINTS} PATH_SUFFIXES include opencv4)
+  set(found ${RAYWELD_${name}_INCLUDE})
+  foreach(library ${arg_LIBRARIES})
+    find_library(RAYWELD_${library} NAMES ${library} lib${library}.so.${CUDAToolkit_VERSION_MAJOR}
+                 HINTS ${arg_HINTS} PATH_SUFFIXES lib lib64)
+    list(APPEND found ${RAYWELD_${library}})
+  endforeach()
+  if(found MATCHES NOTFOUND)
+    message(STATUS "rayweld-bench: without ${name}, which was not found")
+    list(FILTER sources EXCLUDE REGEX "_${name}\\.cc$")
+    set(sources ${sources} PARENT_SCOPE)
+  else()
+    list(POP_FRONT found include)
+    target_include_directories(rayweld-bench SYSTEM PRIVATE ${include})
+    target_link_libraries(rayweld-bench PRIVATE ${found})
+  endif()
+endfunction()
+
+add_peer(opencv HEADER opencv2/features2d.hpp LIBRARIES opencv_features2d opencv_imgproc opencv_core)
+if(RAYWELD_WITH_CUDA)
+  target_link_libraries(rayweld-bench PRIVATE CUDA::cudart_static)
+  file(GLOB wheel ${PROJECT_SOURCE_DIR}/.venv/lib/*/site-packages/nvidia/cu${CUDAToolkit_VERSION_MAJOR})
+  add_peer(npp HEADER npp.h HINTS ${CUDAToolkit_BIN_DIR}/.. ${wheel} LIBRARIES nppif nppicc nppc)
+else()
+  list(FILTER sources EXCLUDE REGEX "(\\.cu|_cuda\\.cc|_npp\\.cc)$")
+endif()
+target_sources(rayweld-bench PRIVATE ${sources})

@@ -1,0 +1,98 @@
+"""Time the whole `rayweld reconstruct` process, and write Google Benchmark JSON.
+
+Photo sets come from $RAYWELD_DATA/photos, and the scoring tool from $SHARED/tools; both default to
+../shared. A set named rendered-N is made by `rayweld demo`.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import shutil
+import statistics
+import struct
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+SHARED = Path(os.environ.get("SHARED", ROOT.parent / "shared"))
+PHOTOS = Path(os.environ.get("RAYWELD_DATA", SHARED / "data")) / "photos"
+RENDERED = "rendered-"
+
+
+def json_from(*command: object) -> Any:
+    """Run a program and parse its last line."""
+    output = subprocess.run([*map(str, command)], check=True, stdout=subprocess.PIPE).stdout
+    return json.loads(output.splitlines()[-1])
+
+
+def find_set(program: str, name: str, scratch: Path) -> Path:
+    if not name.startswith(RENDERED):
+        return PHOTOS / name
+    count = name.removeprefix(RENDERED)
+    capture = ["--photos", count, "--width", 1536, "--height", 1024, "--path", "survey"]
+    json_from(program, "demo", scratch / name, *capture, "--render-only", "--json", "--quiet")
+    return scratch / name
+
+
+def score(model: Path, photo_set: Path) -> dict[str, Any]:
+    """Measure a model from its files, with a tool that shares no code with rayweld."""
+    truth = [path for name in ("truth", "reference") if (path := photo_set / name).is_dir()]
+    scores = json_from(sys.executable, SHARED / "tools/pose_error.py", model, *truth[:1])
+    (scores["focal_px"],) = struct.unpack_from("<d", (model / "cameras.bin").read_bytes(), 32)
+    return {name: value for name, value in scores.items() if value is not None}
+
+
+def measure(command: list[str], photo_set: Path, out: Path, repeats: int) -> dict[str, Any]:
+    times_ms = []
+    for _ in range(repeats):
+        shutil.rmtree(out, ignore_errors=True)
+        start = time.perf_counter()
+        report = json_from(*command, photo_set / "images", out, "--json", "--quiet")
+        times_ms.append(1000 * (time.perf_counter() - start))
+    case: dict[str, Any] = {"real_time": statistics.median(times_ms), "time_unit": "ms"}
+    case |= {key: report[key] for key in ("host_mb", "device_mb", "seconds")}
+    return case | score(out / "sparse/0", photo_set)
+
+
+def main() -> int:
+    built = ROOT / "build/bin/rayweld"
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sets", nargs="*", help="by default, every real set")
+    parser.add_argument("--out", type=Path, required=True, help="the JSON file to write")
+    parser.add_argument("--program", default=str(built) if built.exists() else "rayweld")
+    parser.add_argument("--device", default="auto")
+    parser.add_argument("--repeats", type=int, default=3, help="the median time counts")
+    args = parser.parse_args()
+    names = args.sets or sorted(path.parent.name for path in PHOTOS.glob("*/images"))
+    if not names or not (SHARED / "tools").is_dir():
+        print(f"process: skipped, for want of {PHOTOS} or {SHARED / 'tools'}")
+        return 0
+
+    info = json_from(args.program, "info", "--json", "--device", args.device)
+    family = "process/reconstruct" + ("_cpu" if info["device"] == "cpu" else "")
+    command = [args.program, "reconstruct", "--device", args.device]
+    cases: list[dict[str, Any]] = []
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in names:
+            case: dict[str, Any] = {"name": f"{family}/{name}"}
+            try:
+                photo_set = find_set(args.program, name, Path(scratch))
+                case |= measure(command, photo_set, Path(scratch) / "out", args.repeats)
+            except subprocess.CalledProcessError as error:
+                case |= {"error_occurred": True, "error_message": str(error)}
+            shown = ("real_time", "registered", "points", "reprojection_px", "auc_1", "auc_5")
+            figures = "  ".join(f"{key} {case[key]:.5g}" for key in shown if key in case)
+            print(f"{case['name']:<40}{figures or 'failed'}", flush=True)
+            cases.append(case)
+    args.out.write_text(json.dumps({"context": info, "benchmarks": cases}, indent=1))
+    return int(any("error_occurred" in case for case in cases))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
