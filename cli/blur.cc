@@ -3,8 +3,9 @@
 #include <nlohmann/json.hpp>
 
 #include "commands.h"
+#include "drawing.h"
 #include "interrupt.h"
-#include "rayweld/error.h"
+#include "outputs.h"
 #include "rayweld/image_io.h"
 #include "rayweld/image_ops.h"
 
@@ -13,30 +14,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void RequireDifferent(const fs::path& kept, const fs::path& output) {
-  std::error_code missing;
-  if (fs::equivalent(kept, output, missing) ||
-      kept.lexically_normal() == output.lexically_normal()) {
-    throw Error(ErrorKind::kInvalidArgument,
-                fmt::format("writing {} would overwrite {}; choose another name", output.string(),
-                            kept.string()));
-  }
-}
-
 /// PGM is always grey and PPM always colour.
 PixelFormat FormatFor(const fs::path& path, PixelFormat stored) {
   if (path.extension() == ".pgm") return PixelFormat::kGrey8;
   return path.extension() == ".ppm" ? PixelFormat::kRgb24 : stored;
-}
-
-Image SideBySide(Context& context, const ImageView& left, const ImageView& right) {
-  Image both(context, 2 * left.width, left.height, left.format);
-  MutableImageView half = both.mutable_view();
-  half.width = left.width;
-  CopyImage(context, left, half);
-  half.data = half.row(0) + RowBytes(left.format, left.width);
-  CopyImage(context, right, half);
-  return both;
 }
 
 void Save(Context& context, const fs::path& path, const ImageView& image) {
@@ -87,8 +68,9 @@ class Blur : public Command {
     const Image blurred = GaussianBlur(context, sharp.view(), options_);
     finish("blur");
     Save(context, output_, blurred.view());
-    if (compare_)
-      Save(context, *compare_, SideBySide(context, sharp.view(), blurred.view()).view());
+    if (compare_) {
+      Save(context, *compare_, SideBySide(photo, ToHost(context, blurred.view())).view());
+    }
     finish("write");
     session.console().Say(fmt::format("Wrote {}, {}x{}, on {}", output_.string(), photo.width,
                                       photo.height, context.device_name()));

@@ -9,10 +9,13 @@ namespace rayweld::cli {
 
 std::unique_ptr<Command> MakeBlur();
 std::unique_ptr<Command> MakeDemo();
+std::unique_ptr<Command> MakeExtract();
 std::unique_ptr<Command> MakeInfo();
+std::unique_ptr<Command> MakeMatch();
 std::unique_ptr<Command> MakeReconstruct();
 
 /// In the order that --help shows.
-inline constexpr std::array kCommands{MakeReconstruct, MakeDemo, MakeBlur, MakeInfo};
+inline constexpr std::array kCommands{MakeReconstruct, MakeDemo, MakeExtract,
+                                      MakeMatch,       MakeBlur, MakeInfo};
 
 }  // namespace rayweld::cli

@@ -1,6 +1,7 @@
 // Image files. Every call here may run on many threads at once.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -42,6 +43,10 @@ Photo ReadPhoto(const std::filesystem::path& path, const ReadPhotoOptions& optio
 
 /// The photo's pixels, turned and mirrored as its orientation says.
 HostImage Upright(const Photo& photo);
+
+/// Where a position in an image of `width` x `height` stored pixels lies once it is upright.
+std::array<double, 2> UprightPixel(int orientation, int width, int height,
+                                   const std::array<double, 2>& stored);
 
 struct WriteImageOptions {
   int jpeg_quality = 95;  ///< 1 to 100.

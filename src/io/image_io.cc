@@ -92,29 +92,6 @@ Photo ReadPhoto(const std::filesystem::path& path, const ReadPhotoOptions& optio
   return photo;
 }
 
-HostImage Upright(const Photo& photo) {
-  const int code = photo.metadata.orientation;
-  Require(code >= 1 && code <= 8, "orientation is {}; pass 1 to 8", code);
-  HostImage upright = photo.image;
-  if (code == 1) return upright;
-  const ImageView stored = photo.image.view();
-  const bool transposed = code >= 5;
-  const bool last_column_first = code == 2 || code == 3 || code == 7 || code == 8;
-  const bool last_row_first = code == 3 || code == 4 || code == 6 || code == 7;
-  if (transposed) std::swap(upright.width, upright.height);
-  const std::ptrdiff_t pixel_bytes = BytesPerPixel(stored.format);
-  std::uint8_t* next = upright.bytes.data();
-  for (int y = 0; y < upright.height; ++y) {
-    for (int x = 0; x < upright.width; ++x) {
-      auto [column, row] = transposed ? std::pair(y, x) : std::pair(x, y);
-      if (last_column_first) column = stored.width - 1 - column;
-      if (last_row_first) row = stored.height - 1 - row;
-      next = std::copy_n(stored.row(row) + column * pixel_bytes, pixel_bytes, next);
-    }
-  }
-  return upright;
-}
-
 void WriteImage(const std::filesystem::path& path, const ImageView& image,
                 const WriteImageOptions& options) {
   RequireValid(image, "image");

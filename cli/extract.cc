@@ -1,0 +1,164 @@
+#include <fmt/core.h>
+
+#include <deque>
+#include <future>
+#include <nlohmann/json.hpp>
+
+#include "commands.h"
+#include "drawing.h"
+#include "feature_flags.h"
+#include "interrupt.h"
+#include "outputs.h"
+#include "rayweld/error.h"
+#include "rayweld/feature_io.h"
+#include "rayweld/files.h"
+#include "rayweld/image_io.h"
+
+namespace rayweld::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Input {
+  Photo photo;
+  std::optional<HostImage> mask;
+};
+
+void DrawKeypoints(const fs::path& path, Photo photo, const std::vector<Keypoint>& keypoints) {
+  photo.image = InColour(photo.image);
+  for (int i = 0; const Keypoint& keypoint : keypoints) {
+    DrawKeypoint(photo.image, keypoint, DistinctColour(i++));
+  }
+  const DeferInterrupts while_writing;
+  WriteImage(path, Upright(photo).view());
+}
+
+void Write(const fs::path& path, const std::vector<Keypoint>& keypoints,
+           const std::vector<Descriptor>& descriptors) {
+  const DeferInterrupts while_writing;
+  PrepareOutputFolder(path.parent_path());
+  WriteFeatures(path, keypoints, descriptors);
+}
+
+template <class T>
+T TakeFirst(std::deque<std::future<T>>& jobs) {
+  std::future<T> job = std::move(jobs.front());
+  jobs.pop_front();
+  return job.get();
+}
+
+class Extract : public Command {
+ public:
+  Usage Declare() override {
+    return {.name = "extract",
+            .summary = "Find SIFT features and write them in COLMAP's text format",
+            .arguments = flags_.WithOptions(
+                {{"INPUT", &input_, "An image, or a folder of them"},
+                 {"-o,--output", &out_, "The folder for one NAME.txt for each image", {}, true},
+                 {"--masks", &masks_, "A folder of NAME.png files; black is left out"},
+                 {"--draw", &draw_, "Draw the keypoints of the first image into this file"}})};
+  }
+
+  Status Run(Session& session, Json& result) override {
+    const bool is_folder = fs::is_directory(input_);
+    folder_ = is_folder ? input_ : input_.parent_path();
+    const auto names = is_folder ? ListPhotos(input_) : std::vector{input_.filename().string()};
+    for (const std::string& name : names) {
+      if (draw_) RequireDifferent(folder_ / name, *draw_);
+    }
+    if (masks_ && !fs::is_directory(*masks_)) {
+      throw Error(ErrorKind::kUnreadableInput,
+                  fmt::format("--masks: {} is not a folder; check the path", masks_->string()));
+    }
+    result["images"] = Json::array();
+    result["skipped"] = Json::array();
+
+    // Reading and writing take far longer than a GPU's part, so each runs on other threads.
+    const std::size_t ahead = session.context().threads();
+    const auto policy = ahead > 1 ? std::launch::async : std::launch::deferred;
+    std::deque<std::future<Input>> reads;
+    std::deque<std::future<void>> writes;
+    for (std::size_t i = 0; i < names.size() && !Interrupted(); ++i) {
+      while (reads.size() < std::min(ahead, names.size() - i)) {
+        reads.push_back(std::async(policy, &Extract::Read, this, names[i + reads.size()]));
+      }
+      try {
+        const Input input = TakeFirst(reads);
+        writes.push_back(Process(session.context(), names[i], input, policy, result["images"]));
+      } catch (const Error& error) {
+        if (!is_folder || error.kind() != ErrorKind::kUnreadableInput) throw;
+        session.console().Say(fmt::format("Skipped {}", error.what()));
+        result["skipped"].push_back({{"name", names[i]}, {"reason", error.what()}});
+      }
+      if (writes.size() >= ahead) TakeFirst(writes);
+      session.console().Show({"extract", static_cast<std::int64_t>(i + 1), std::ssize(names)});
+    }
+    while (!writes.empty()) TakeFirst(writes);
+    if (Interrupted()) throw Error(ErrorKind::kCancelled, "interrupted");
+    if (result["images"].empty()) {
+      throw Error(ErrorKind::kUnreadableInput,
+                  fmt::format("{}: the folder holds no image that can be read; `rayweld info` "
+                              "lists the formats",
+                              input_.string()));
+    }
+    session.console().Say(fmt::format("Wrote {} features of {} images into {} in {:.2f} s on {}",
+                                      total_, result["images"].size(), out_.string(),
+                                      session.seconds(), session.context().device_name()));
+    return Status::kDone;
+  }
+
+ private:
+  Input Read(const std::string& name) const {
+    Input input{.photo = ReadPhoto(folder_ / name, {.colours = Colours::kGrey})};
+    const HostImage& image = input.photo.image;
+    if (masks_ && fs::exists(*masks_ / (name + ".png"))) {
+      const fs::path path = *masks_ / (name + ".png");
+      input.mask = ReadPhoto(path, {.colours = Colours::kGrey}).image;
+      if (input.mask->width != image.width || input.mask->height != image.height) {
+        throw Error(
+            ErrorKind::kUnreadableInput,
+            fmt::format("{}: the mask is {}x{} and its image {}x{}; make them equal", path.string(),
+                        input.mask->width, input.mask->height, image.width, image.height));
+      }
+    }
+    return input;
+  }
+
+  /// Returns the job that writes the features.
+  std::future<void> Process(Context& context, const std::string& name, const Input& input,
+                            std::launch policy, Json& images) {
+    if (images.empty()) features_ = flags_.Allocate(context, 1);
+    const HostImage& image = input.photo.image;
+    const int count = flags_.Extract(context, image.view(), features_, 0,
+                                     input.mask ? std::optional(input.mask->view()) : std::nullopt);
+    std::vector<Keypoint> keypoints = ToHost(context, features_.keypoints.span().subspan(0, count));
+    if (draw_ && images.empty()) {
+      PrepareOutputFolder(out_);
+      DrawKeypoints(*draw_, ReadPhoto(folder_ / name), keypoints);
+    }
+    total_ += count;
+    images.push_back({{"name", name},
+                      {"width", image.width},
+                      {"height", image.height},
+                      {"features", count},
+                      {"capped", ToHost(context, features_.capped).front() != 0}});
+    return std::async(policy, Write, out_ / (name + ".txt"), std::move(keypoints),
+                      ToHost(context, features_.descriptors.span().subspan(0, count)));
+  }
+
+  fs::path input_;
+  fs::path out_;
+  std::optional<fs::path> masks_;
+  std::optional<fs::path> draw_;
+  FeatureFlags flags_;
+
+  fs::path folder_;
+  FeatureSet features_;
+  std::int64_t total_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeExtract() { return std::make_unique<Extract>(); }
+
+}  // namespace rayweld::cli

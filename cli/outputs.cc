@@ -1,0 +1,19 @@
+#include "outputs.h"
+
+#include <fmt/core.h>
+
+#include "rayweld/error.h"
+
+namespace rayweld::cli {
+
+void RequireDifferent(const std::filesystem::path& kept, const std::filesystem::path& output) {
+  std::error_code missing;
+  if (std::filesystem::equivalent(kept, output, missing) ||
+      kept.lexically_normal() == output.lexically_normal()) {
+    throw Error(ErrorKind::kInvalidArgument,
+                fmt::format("writing {} would overwrite {}; choose another name", output.string(),
+                            kept.string()));
+  }
+}
+
+}  // namespace rayweld::cli
