@@ -82,8 +82,10 @@ void TimeWithTransfers(const FrameCase& frame_case, Run& run) {
     call(input.view, output.view);
     CopyImage(gpu, output.view, result.view);
   });
-  run.counters["max_error_levels"] =
-      MaxErrorLevels(camera.view, ToHost(cpu, result.view), frame_case.reference);
+  if (frame_case.reference) {
+    run.counters["max_error_levels"] =
+        MaxErrorLevels(camera.view, ToHost(cpu, result.view), frame_case.reference);
+  }
 }
 #endif
 

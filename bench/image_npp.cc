@@ -32,9 +32,8 @@ void AddBlur(int taps, NppiMaskSize mask) {
                                              kSize, mask, NPP_BORDER_REPLICATE, npp));
     };
   };
-  // NPP's larger masks have weights of their own, so there is nothing to hold them against.
+  // NPP's masks have weights of their own, so there is nothing to hold them against.
   AddFrameCase({.name = fmt::format("peer/npp/blur{}/rgb24", taps),
-                .reference = taps == 3 ? BlurReference(3) : nullptr,
                 .prepare = prepare,
                 .with_transfers = taps == 3});
 }

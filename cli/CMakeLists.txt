@@ -8,3 +8,12 @@ target_link_libraries(rayweld-cli
   PRIVATE rayweld rayweld_flags CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 # The work is all in the library, and these files compile in half the time at this level.
 target_compile_options(rayweld-cli PRIVATE -O1)
+
+# Only the headers are needed: the library is loaded when a window opens.
+find_path(RAYWELD_SDL_INCLUDE SDL2/SDL_render.h)
+if(RAYWELD_SDL_INCLUDE)
+  target_include_directories(rayweld-cli SYSTEM PRIVATE ${RAYWELD_SDL_INCLUDE})
+endif()
+target_link_libraries(rayweld-cli PRIVATE ${CMAKE_DL_LIBS})
+set_source_files_properties(window.cc PROPERTIES
+  COMPILE_DEFINITIONS RAYWELD_WITH_SDL=$<BOOL:${RAYWELD_SDL_INCLUDE}>)

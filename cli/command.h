@@ -44,7 +44,7 @@ class Command {
   virtual ~Command() = default;
 
   virtual Usage Declare() = 0;
-  /// Adds to `result`, the object that --json prints.
+  /// Adds to `result`, the object that --json prints, or makes it null to print none.
   virtual Status Run(Session& session, Json& result) = 0;
 };
 

@@ -13,9 +13,10 @@ std::unique_ptr<Command> MakeExtract();
 std::unique_ptr<Command> MakeInfo();
 std::unique_ptr<Command> MakeMatch();
 std::unique_ptr<Command> MakeReconstruct();
+std::unique_ptr<Command> MakeTrack();
 
 /// In the order that --help shows.
-inline constexpr std::array kCommands{MakeReconstruct, MakeDemo, MakeExtract,
-                                      MakeMatch,       MakeBlur, MakeInfo};
+inline constexpr std::array kCommands{MakeReconstruct, MakeDemo, MakeExtract, MakeMatch,
+                                      MakeTrack,       MakeBlur, MakeInfo};
 
 }  // namespace rayweld::cli

@@ -47,6 +47,8 @@ void Console::Show(const Progress& progress) {
         std::clamp<std::int64_t>(kCells * progress.done / progress.total, 0, kCells);
     line += fmt::format(" [{:<{}}] {}/{}", std::string(filled, '#'), kCells, progress.done,
                         progress.total);
+  } else if (progress.done > 0) {
+    line += fmt::format(" {}", progress.done);
   }
   Write(line);
 }

@@ -24,7 +24,7 @@ Status StatusOf(ErrorKind kind) {
   if (result.contains("error")) {
     session.console().Complain("rayweld: " + result["error"].get<std::string>());
   }
-  if (session.options().json) {
+  if (session.options().json && !result.is_null()) {
     if (const auto device = session.device_name()) result["device"] = *device;
     std::fputs(ToText(result).c_str(), stdout);
   }

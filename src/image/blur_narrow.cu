@@ -14,7 +14,7 @@
 #include "image/blur_steps.h"
 #include "image/planes.h"
 #include "image/words.cuh"
-#include "runtime/launch.cuh"
+#include "runtime/chain.cuh"
 
 namespace rayweld {
 namespace {
@@ -205,6 +205,7 @@ __global__ void __launch_bounds__(kBlockWarps* kWarpSize)
   const int strip = static_cast<int>(blockIdx.x) * kBlockWarps + warp;
   const int top = strip / strips.strips_across * strips.strip_rows;
   const int rows = min(strips.strip_rows, strips.input.height - top);
+  AwaitPrevious();
   if (rows <= 0) return;
   const int left = strip % strips.strips_across * S::kOutputBytes;
   const int bytes = min(S::kOutputBytes, strips.row_bytes - left);
@@ -241,38 +242,44 @@ bool IsChunkAligned(const ImageView& image) {
          RowBytes(image.format, image.width) % kChunkBytes == 0;
 }
 
-template <class Sample, int kChannels, int kRadius>
+template <class Sample, int kChannels, int kRadius, bool kAligned>
 void LaunchStrips(Cuda& cuda, const BlurPlane& step) {
   using S = Shape<Sample, kChannels, kRadius>;
   typename S::Weights weights{};
   for (int k = 0; k <= kRadius; ++k) {
     weights[k] = S::Math::Weight(k <= step.radius() ? step.weights[k] : 0);
   }
-  const auto kernel = IsChunkAligned(step.input) && IsChunkAligned(step.output)
-                          ? BlurStrips<Sample, kChannels, kRadius, true>
-                          : BlurStrips<Sample, kChannels, kRadius, false>;
+  constexpr auto kKernel = BlurStrips<Sample, kChannels, kRadius, kAligned>;
 
   // Each strip reads 2 kRadius rows more than it writes, so strips are as tall as they can be while
   // there are enough to fill the card.
   int blocks_each = 0;
-  CheckCuda(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_each, kernel,
+  CheckCuda(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_each, kKernel,
                                                           kBlockWarps * kWarpSize, 0),
             "size a grid");
-  if (const char* e = getenv("TUNE_BLOCKS")) blocks_each = atoi(e);
   const int row_bytes = static_cast<int>(RowBytes(step.input.format, step.input.width));
   const int across = DivideUp(row_bytes, S::kOutputBytes);
   const int down = std::max(cuda.multiprocessors() * blocks_each * kBlockWarps / across, 1);
   const int strip_rows = std::max(DivideUp(step.input.height, down), 2 * kRadius);
   const int blocks = DivideUp(across * DivideUp(step.input.height, strip_rows), kBlockWarps);
-  Launch(cuda, kernel,
-         {.blocks = static_cast<unsigned>(blocks), .threads = kBlockWarps * kWarpSize},
-         Strips{.input = step.input,
-                .output = step.output,
-                .border = step.border,
-                .row_bytes = row_bytes,
-                .strips_across = across,
-                .strip_rows = strip_rows},
-         weights);
+  LaunchChained<kKernel>(
+      cuda, {.blocks = static_cast<unsigned>(blocks), .threads = kBlockWarps * kWarpSize},
+      Strips{.input = step.input,
+             .output = step.output,
+             .border = step.border,
+             .row_bytes = row_bytes,
+             .strips_across = across,
+             .strip_rows = strip_rows},
+      weights);
+}
+
+template <class Sample, int kChannels, int kRadius>
+void LaunchStrips(Cuda& cuda, const BlurPlane& step) {
+  if (IsChunkAligned(step.input) && IsChunkAligned(step.output)) {
+    LaunchStrips<Sample, kChannels, kRadius, true>(cuda, step);
+  } else {
+    LaunchStrips<Sample, kChannels, kRadius, false>(cuda, step);
+  }
 }
 
 }  // namespace

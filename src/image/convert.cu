@@ -1,6 +1,6 @@
 #include "image/convert_steps.h"
 #include "image/words.cuh"
-#include "runtime/launch.cuh"
+#include "runtime/chain.cuh"
 
 namespace rayweld {
 namespace {
@@ -56,6 +56,7 @@ __global__ void __launch_bounds__(kBlockWarps* kWarpSize)
   const int warp_pixels = min(kWarpPixels, input.width - warp_x);
   direct = direct && kOutWords != 3 && rows == kThreadRows && warp_pixels % kGroupPixels == 0;
 
+  AwaitPrevious();
   if (rows == kThreadRows && x >= margin && x + kGroupPixels + margin <= input.width) {
     Group<In> groups[kThreadRows];
     UNROLL for (int r = 0; r < kThreadRows; ++r) groups[r].Load(input, x, top + r);
@@ -103,8 +104,8 @@ void Run(Cuda& cuda, const ConvertBytes& step) {
     constexpr int kPieceBytes = Out::kBytes == 4 ? 16 : 4;
     const bool direct = margin == 0 && Misalignment<kPieceBytes>(step.output.data) == 0 &&
                         step.output.pitch_bytes % kPieceBytes == 0;
-    Launch(cuda, ConvertGroups<In, Out>, {.blocks = blocks, .threads = {kWarpSize, kBlockWarps}},
-           step, margin, direct);
+    LaunchChained<ConvertGroups<In, Out>>(
+        cuda, {.blocks = blocks, .threads = {kWarpSize, kBlockWarps}}, step, margin, direct);
   });
 }
 

@@ -72,8 +72,9 @@ std::string InputFile::Head(std::size_t count) const {
 
 StagedFile::StagedFile(std::filesystem::path path, std::string_view bytes)
     : path_(std::move(path)),
-      temporary_(path_.parent_path() /
-                 fmt::format(".rayweld-{}-{:08x}.tmp", getpid(), std::random_device()())) {
+      temporary_(path_.parent_path() / fmt::format(".rayweld-{}-{:08x}{}", getpid(),
+                                                   std::random_device()(),
+                                                   path_.extension().string().substr(0, 16))) {
   const int descriptor = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (descriptor < 0) FailToWrite(path_, errno);
   if (const int code = WriteAndClose(descriptor, bytes); code != 0) {

@@ -52,6 +52,8 @@ class StagedFile {
   StagedFile& operator=(const StagedFile&) = delete;
   ~StagedFile();
 
+  /// It has the extension of the final name, for a program that goes by that.
+  const std::filesystem::path& temporary() const { return temporary_; }
   void Commit();
 
  private:

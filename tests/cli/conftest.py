@@ -2,9 +2,11 @@
 
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -18,10 +20,9 @@ class Program:
     def command(self, *words):
         return [self.path, *map(str, words), "--device", self.device]
 
-    def run(self, *words, status=0):
-        result = subprocess.run(
-            self.command(*words), capture_output=True, errors="surrogateescape", timeout=600
-        )
+    def run(self, *words, status=0, input=b""):
+        result = subprocess.run(self.command(*words), capture_output=True, input=input, timeout=600)
+        result.stdout, result.stderr = os.fsdecode(result.stdout), os.fsdecode(result.stderr)
         assert result.returncode == status, result.stderr
         return result
 
@@ -47,3 +48,28 @@ def shared():
     if not (folder / "tools").is_dir():
         pytest.skip(f"there is no {folder}; set SHARED")
     return folder
+
+
+class Ffmpeg:
+    def run(self, *words, input=b""):
+        return subprocess.check_output(["ffmpeg", "-v", "error", *map(str, words)], input=input)
+
+    def encode(self, frames, path, *options, rate=30):
+        size = f"{frames.shape[2]}x{frames.shape[1]}"
+        raw = ("-f", "rawvideo", "-pix_fmt", "rgb24", "-s", size, "-r", rate, "-i", "-")
+        self.run(*raw, *options, path, input=frames.tobytes())
+
+    def decode(self, path, width, height):
+        pixels = self.run("-i", path, "-f", "rawvideo", "-pix_fmt", "rgb24", "-")
+        return np.frombuffer(pixels, np.uint8).reshape(-1, height, width, 3)
+
+    def frame_rate(self, path):
+        query = ("-v", "error", "-show_entries", "stream=avg_frame_rate", "-of", "csv=p=0")
+        return subprocess.check_output(["ffprobe", *query, path], text=True).strip()
+
+
+@pytest.fixture(scope="session")
+def ffmpeg():
+    if not shutil.which("ffmpeg"):
+        pytest.skip("there is no ffmpeg")
+    return Ffmpeg()

@@ -67,7 +67,7 @@ def test_an_interrupt_gives_status_130_and_no_partial_file(rayweld, tmp_path):
         process.send_signal(signal.SIGINT)
         assert json.load(process.stdout)["error"] == "interrupted"
     assert process.returncode == 130
-    assert not list(tmp_path.rglob("*.tmp"))
+    assert not list(tmp_path.rglob(".rayweld-*-*"))
 
 
 def test_the_demo_replaces_only_its_own_photos(cpu, tmp_path):

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "rayweld/video.h"
+
+namespace rayweld::cli {
+
+/// kRgb24 frames from a video file, a webcam or, for the path "-", standard input.
+class FrameSource {
+ public:
+  /// `size` is empty or WIDTHxHEIGHT.
+  FrameSource(const std::filesystem::path& path, const std::string& size);
+
+  FrameSize size() const { return size_; }
+  /// Returns false at the end, or once the program is interrupted.
+  bool Read(const MutableImageView& frame);
+  std::optional<std::string> damage() const { return video_ ? video_->damage() : std::nullopt; }
+
+ private:
+  std::optional<VideoReader> video_;
+  FrameSize size_;
+};
+
+}  // namespace rayweld::cli
