@@ -41,6 +41,10 @@ struct SiftOptions {
   /// what takes a sharp photo to the preset's first level.
   std::optional<float> initial_blur_px;
   DescriptorNorm norm = DescriptorNorm::kRootSift;
+  /// The width of each of a descriptor's 4 x 4 cells, in keypoint scales. By default 3, or 3.5 for
+  /// kFast.
+  std::optional<float> cell_width;
+  float float_white = 1;  ///< The value of white in pixels of a float format.
 };
 
 /// Extracts features from one image after another, keeping its scratch memory between calls.

@@ -1,8 +1,8 @@
 find_package(hwy REQUIRED GLOBAL)
 
 rayweld_add_layer(sift
-  SOURCES describe_simd.cc detect_simd.cc extractor.cc features.cc resample_simd.cc scale_space.cc
-          select.cc
-  CUDA_SOURCES describe.cu detect.cu orient.cu resample.cu select.cu
+  SOURCES describe_simd.cc detect_simd.cc extractor.cc feature_downloader.cc features.cc
+          resample_simd.cc scale_space.cc select.cc
+  CUDA_SOURCES describe.cu detect.cu download.cu orient.cu resample.cu select.cu
   USES image runtime
   LIBRARIES hwy::hwy)

@@ -88,7 +88,7 @@ __global__ void __launch_bounds__(kPatchThreads, kBlocksPerMultiprocessor)
     float next = choice.orientations[1];
     for (; orientation >= 0 && index < step.limit; ++index, orientation = next, next = -1) {
       if (WarpTeam::rank() == 0) step.WriteKeypoint(index, candidate, orientation);
-      patch.Sample(plane, DescriptorFrame<Design>(candidate, orientation));
+      patch.Sample(plane, DescriptorFrame<Design>(candidate, orientation, step.cell_width));
       const auto bytes = Quantise(block.SumCell(patch), step.norm, WarpTeam{});
       if (block.has_cell()) {
         reinterpret_cast<uint2*>(&step.descriptors[index])[block.cell()] = {

@@ -20,8 +20,9 @@ inline constexpr int kBlocks = kCells + 1;
 inline constexpr int kDirections = 8;
 
 template <class Design>
-HOST_DEVICE PatchFrame DescriptorFrame(const Candidate& candidate, float orientation) {
-  const float spacing = Design::kCellWidth / Design::kCellSide * candidate.sigma;
+HOST_DEVICE PatchFrame DescriptorFrame(const Candidate& candidate, float orientation,
+                                       float cell_width) {
+  const float spacing = cell_width * (1.0F / Design::kCellSide) * candidate.sigma;
 #ifdef __CUDA_ARCH__
   const float cosine = __cosf(orientation);
   const float sine = __sinf(orientation);
@@ -96,6 +97,7 @@ HOST_DEVICE std::array<std::uint8_t, kCount> Quantise(std::array<float, kCount> 
 struct Describe {
   SiftPreset preset = SiftPreset::kAccurate;
   DescriptorNorm norm = DescriptorNorm::kRootSift;
+  float cell_width = 0;  ///< In sigmas.
   Pyramid pyramid;
   Span<const Candidate> candidates;
   const Tally* tally = nullptr;

@@ -77,7 +77,7 @@ void Wrap(Histogram& histogram) {
   histogram.back() = histogram[1];
 }
 
-std::array<float, 2> PeakAngles(Histogram bins) {
+std::array<float, 2> PeakAngles(Histogram bins, float second_peak_share) {
   for (int pass = 0; pass < kSmoothingPasses; ++pass) {
     Wrap(bins);
     const Histogram last = bins;
@@ -98,7 +98,7 @@ std::array<float, 2> PeakAngles(Histogram bins) {
   float first = 0;
   float second = 0;
   const std::array angles{take_highest(first), take_highest(second)};
-  return {angles[0], second > kSecondPeakShare * first ? angles[1] : -1};
+  return {angles[0], second > second_peak_share * first ? angles[1] : -1};
 }
 
 template <class Design>
@@ -140,7 +140,7 @@ class Orienter {
       }
       histogram[bin + 1] = static_cast<float>(total);
     }
-    return PeakAngles(histogram);
+    return PeakAngles(histogram, Design::kSecondPeakShare);
   }
 
  private:
@@ -246,8 +246,8 @@ void DescribeWith(const Describe& step, int begin, int end) {
     for (const float orientation : choice.orientations) {
       if (orientation < 0 || index >= step.limit) break;
       step.WriteKeypoint(index, candidate, orientation);
-      step.descriptors[index++] =
-          describer.Describe(plane, DescriptorFrame<Design>(candidate, orientation), step.norm);
+      step.descriptors[index++] = describer.Describe(
+          plane, DescriptorFrame<Design>(candidate, orientation, step.cell_width), step.norm);
     }
   }
 }

@@ -14,6 +14,10 @@ inline constexpr int kDifferences = kLevels + 2;
 
 struct AccurateDesign {
   static constexpr float kBaseSigma = 1.6F;
+  /// The blur that the first octave's level 0 really has.
+  static constexpr float kFirstSigma = kBaseSigma;
+  /// The variance added before halving, over that of level 0. Adding 3 doubles the sigma.
+  static constexpr float kHalvingVariance = 3;
   /// The radius of the blur that takes level 0 to level l + 1: three of its sigmas.
   static constexpr int Radius(int l) { return std::array{4, 6, 9, 12, 15}[l]; }
   /// A keypoint's response is its contrast times this power of its scale.
@@ -23,18 +27,26 @@ struct AccurateDesign {
   static constexpr float kOrientationSpacing = 0.6F;
   /// The sigma of that window, in sigmas of the keypoint.
   static constexpr float kOrientationWindow = 1.5F;
+  /// A second peak gives a second feature if it reaches this share of the first.
+  static constexpr float kSecondPeakShare = 0.8F;
   /// Gradients along the side of a descriptor's cell, and its width in sigmas.
   static constexpr int kCellSide = 4;
   static constexpr float kCellWidth = 3;
 };
 
+/// Level 0 is blurred beyond its nominal sigma. Blobs that are too small for the lowest level then
+/// peak within the octave, so they are found without enlargement, at a somewhat overstated scale.
+/// The numbers come from the quality/fast benchmarks, where each lies on a broad plateau.
 struct FastDesign {
-  static constexpr float kBaseSigma = 1.0F;
-  static constexpr int Radius(int l) { return std::array{2, 4, 5, 7, 8}[l]; }
-  static constexpr float kScalePower = 0;
+  static constexpr float kBaseSigma = 0.9F;
+  static constexpr float kFirstSigma = 1.3F;
+  static constexpr float kHalvingVariance = 3.5F;
+  static constexpr int Radius(int l) { return std::array{3, 4, 5, 7, 8}[l]; }
+  static constexpr float kScalePower = 0.15F;
   static constexpr int kOrientationSide = 11;
-  static constexpr float kOrientationSpacing = 1.0F;
-  static constexpr float kOrientationWindow = 2.0F;
+  static constexpr float kOrientationSpacing = 0.8F;
+  static constexpr float kOrientationWindow = 2;
+  static constexpr float kSecondPeakShare = 0.6F;
   static constexpr int kCellSide = 3;
   static constexpr float kCellWidth = 3.5F;
 };

@@ -61,7 +61,7 @@ struct Site {
 using Cube = std::array<std::array<std::array<float, 3>, 3>, 3>;
 
 /// Sites nearer than this to an octave's edge are shaped by the replicated pixels beyond it.
-inline constexpr int kBorder = 3;
+inline constexpr int kBorder = 4;
 
 /// Of equal neighbours the first counts, so a blob midway between samples is found once.
 HOST_DEVICE inline bool IsExtremum(const Cube& cube) {
@@ -121,6 +121,53 @@ HOST_DEVICE inline Peak FitPeak(const Cube& c) {
           .determinant = determinant};
 }
 
+/// The parabola through three samples at -1, 0 and 1.
+struct Parabola {
+  float centre;
+  float slope;
+  float curvature;
+
+  constexpr Parabola(float before, float middle, float after)
+      : centre(middle), slope(0.5F * (after - before)), curvature(after + before - 2 * middle) {}
+
+  constexpr float At(float t) const { return centre + t * (slope + 0.5F * t * curvature); }
+  constexpr float SlopeAt(float t) const { return slope + t * curvature; }
+};
+
+/// A narrow peak is closer to cos(w t) than to a parabola, which pulls its top towards the middle
+/// sample by about t (1 - 4 t^2) w^2 / 12. This undoes that.
+HOST_DEVICE inline float AsCosine(float t, float squared_frequency) {
+  return t + Smaller(Larger(squared_frequency, 0), 2) * (1.0F / 12) * t * Larger(1 - 4 * t * t, 0);
+}
+
+/// Moves a peak by one Newton step on the product of parabolas that passes through all 27 samples.
+/// FitPeak takes the slope across from the middle row alone, wherever the peak lies between rows.
+HOST_DEVICE inline void RefinePosition(const Cube& c, Peak& peak) {
+  const float x = std::clamp(peak.x, -1.0F, 1.0F);
+  const float y = std::clamp(peak.y, -1.0F, 1.0F);
+  const auto row = [&](int j) {
+    const auto at = [&](int i) {
+      return Parabola(c[0][j][i], c[1][j][i], c[2][j][i]).At(peak.level);
+    };
+    return Parabola(at(0), at(1), at(2));
+  };
+  const std::array rows{row(0), row(1), row(2)};
+  const Parabola value(rows[0].At(x), rows[1].At(x), rows[2].At(x));
+  const Parabola slope(rows[0].SlopeAt(x), rows[1].SlopeAt(x), rows[2].SlopeAt(x));
+  const float dx = slope.At(y);
+  const float dy = value.SlopeAt(y);
+  const float dxx = Parabola(rows[0].curvature, rows[1].curvature, rows[2].curvature).At(y);
+  const float dyy = value.curvature;
+  const float dxy = slope.SlopeAt(y);
+  const float determinant = dxx * dyy - dxy * dxy;
+  const float step_x = Quotient(dxy * dy - dyy * dx, determinant);
+  const float step_y = Quotient(dxy * dx - dxx * dy, determinant);
+  if (determinant > 0 && std::abs(step_x) < 0.5F && std::abs(step_y) < 0.5F) {
+    peak.x = AsCosine(x + step_x, Quotient(-dxx, value.centre));
+    peak.y = AsCosine(y + step_y, Quotient(-dyy, value.centre));
+  }
+}
+
 /// Stores levels 1 to kLevels - 1 of every octave, and appends the keypoints in no defined order.
 struct Detect {
   SiftPreset preset = SiftPreset::kAccurate;
@@ -140,11 +187,12 @@ struct Detect {
   template <class Design>
   HOST_DEVICE bool Examine(const Site& site, const Cube& cube, Candidate& candidate) const {
     if (!IsExtremum(cube)) return false;
-    const Peak peak = FitPeak(cube);
+    Peak peak = FitPeak(cube);
     const bool sound = Square(peak.trace) < max_edgeness * peak.determinant &&
                        std::abs(peak.value) >= threshold && std::abs(peak.x) < 1.5F &&
                        std::abs(peak.y) < 1.5F;
     if (!sound) return false;
+    RefinePosition(cube, peak);
 
     const Octave& octave = pyramid.octaves[site.octave];
     const float x = static_cast<float>(site.x) + peak.x;

@@ -16,6 +16,7 @@
 #include "sift/resample.h"
 #include "sift/scale_space.h"
 #include "sift/select.h"
+#include "sift/slots.h"
 
 namespace rayweld {
 namespace sift {
@@ -37,24 +38,31 @@ void Validate(const SiftOptions& options) {
   const float blur = options.initial_blur_px.value_or(0);
   Require(blur >= 0 && blur <= kMaxInitialBlur, "initial_blur_px is {}; pass 0 to {}", blur,
           kMaxInitialBlur);
-}
-
-void Validate(const FeatureSet& features, int slot) {
-  Require(slot >= 0 && slot < features.image_count(),
-          "slot is {} and features has {} slots; number them from 0", slot, features.image_count());
-  const std::int64_t size = std::int64_t{features.image_count()} * features.capacity;
-  Require(features.capacity >= 0 && features.keypoints.size() == size &&
-              features.descriptors.size() == size &&
-              features.capped.size() == features.image_count() &&
-              (features.details.empty() || features.details.size() == size),
-          "the buffers of features do not fit its capacity of {}; make it with AllocateFeatures",
-          features.capacity);
+  const float cell_width = options.cell_width.value_or(1);
+  Require(cell_width > 0 && std::isfinite(cell_width),
+          "cell_width is {}; pass a positive number of scales", cell_width);
+  Require(options.float_white > 0 && std::isfinite(options.float_white),
+          "float_white is {}; pass the positive value of a white pixel", options.float_white);
 }
 
 /// The densest lattice of blobs of scale s has one in (pi s)^2 pixels. This allows twice as many.
 std::int64_t MostCandidates(const Pyramid& pyramid, SiftPreset preset) {
   const float sigma = WithDesign(preset, []<class Design>(Design) { return Design::kBaseSigma; });
   return pyramid.samples / static_cast<int>(kLevels * 5 * Square(sigma)) + 64;
+}
+
+float CellWidth(const SiftOptions& options) {
+  return options.cell_width.value_or(
+      WithDesign(options.preset, []<class Design>(Design) { return Design::kCellWidth; }));
+}
+
+/// Formats other than floats are read as levels of 0 to 255 already.
+Filter WithGain(Filter filter, PixelFormat format, float float_white) {
+  if (rayweld::Describe(format).sample_bytes != sizeof(float)) return filter;
+  for (auto& weights : filter.weights) {
+    for (float& weight : weights) weight /= float_white;
+  }
+  return filter;
 }
 
 }  // namespace
@@ -113,6 +121,7 @@ class SiftExtractor::State {
     const std::int64_t first = std::int64_t{slot} * features.capacity;
     Run(context_, sift::Describe{.preset = options_.preset,
                                  .norm = options_.norm,
+                                 .cell_width = sift::CellWidth(options_),
                                  .pyramid = pyramid,
                                  .candidates = candidates_,
                                  .tally = tally,
@@ -148,11 +157,13 @@ class SiftExtractor::State {
   }
 
   void BuildBases(const ImageView& image, const sift::Pyramid& pyramid) {
-    Run(context_, sift::Ingest{.image = image,
-                               .enlarge = options_.enlarge,
-                               .filter = filters_.first,
-                               .output = pyramid.octaves[0].base,
-                               .counters = counters_});
+    Run(context_,
+        sift::Ingest{.image = image,
+                     .enlarge = options_.enlarge,
+                     .across = filters_.first,
+                     .down = sift::WithGain(filters_.first, image.format, options_.float_white),
+                     .output = pyramid.octaves[0].base,
+                     .counters = counters_});
     for (int octave = 1; octave < pyramid.count; ++octave) {
       const sift::Plane& input = pyramid.octaves[octave - 1].base;
       Run(context_, sift::Halve{.preset = options_.preset,
@@ -196,7 +207,7 @@ void SiftExtractor::Extract(const ImageView& image, FeatureSet& features, int sl
             "mask is {}x{} and image is {}x{}; pass a kGrey8 mask of the image's size", mask->width,
             mask->height, image.width, image.height);
   }
-  sift::Validate(features, slot);
+  sift::RequireSlot(features, slot);
   state_->Extract(image, mask, features, slot);
 }
 

@@ -4,8 +4,21 @@
 
 #include "runtime/memory.h"
 #include "runtime/require.h"
+#include "sift/slots.h"
 
 namespace rayweld {
+
+void sift::RequireSlot(const FeatureSet& features, int slot) {
+  Require(slot >= 0 && slot < features.image_count(),
+          "slot is {} and features has {} slots; number them from 0", slot, features.image_count());
+  const std::int64_t size = std::int64_t{features.image_count()} * features.capacity;
+  Require(features.capacity >= 0 && features.keypoints.size() == size &&
+              features.descriptors.size() == size &&
+              features.capped.size() == features.image_count() &&
+              (features.details.empty() || features.details.size() == size),
+          "the buffers of features do not fit its capacity of {}; make it with AllocateFeatures",
+          features.capacity);
+}
 
 FeatureSet AllocateFeatures(Context& context, int image_count, int capacity) {
   Require(image_count >= 0, "image_count is {}; pass 0 or more", image_count);

@@ -23,6 +23,7 @@ __device__ int HighestLane(float height, float& highest) {
   return __ffs(static_cast<int>(__ballot_sync(kFullWarp, height == highest))) - 1;
 }
 
+template <class Design>
 __device__ std::array<float, 2> PeakAngles(float bin) {
   static_assert(kOrientationBins == kWarpSize);
   UNROLL for (int pass = 0; pass < kSmoothingPasses; ++pass) {
@@ -38,7 +39,7 @@ __device__ std::array<float, 2> PeakAngles(float bin) {
   const int second_lane = HighestLane(WarpTeam::rank() == first_lane ? 0 : height, second);
   const float second_angle = __shfl_sync(kFullWarp, angle, second_lane);
   return {__shfl_sync(kFullWarp, angle, first_lane),
-          second > kSecondPeakShare * first ? second_angle : -1};
+          second > Design::kSecondPeakShare * first ? second_angle : -1};
 }
 
 template <class Design>
@@ -80,7 +81,7 @@ __global__ void __launch_bounds__(kPatchThreads, kBlocksPerMultiprocessor)
       atomicAdd(&histogram[(vote.bin + 1) & (kOrientationBins - 1)], vote.upper);
     }
     __syncwarp();
-    choice.orientations = PeakAngles(static_cast<float>(histogram[lane]));
+    choice.orientations = PeakAngles<Design>(static_cast<float>(histogram[lane]));
     if (lane == 0) {
       step.choices[index] = choice;
       if (choice.orientations[1] >= 0 && choice.rank < step.limit) step.twins.Mark(choice.rank);

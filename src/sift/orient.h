@@ -12,8 +12,6 @@
 namespace rayweld::sift {
 
 inline constexpr int kOrientationBins = 32;  // One for each lane of a warp.
-/// A second peak gives a second feature if it reaches this share of the first.
-inline constexpr float kSecondPeakShare = 0.8F;
 
 template <class Design>
 HOST_DEVICE PatchFrame OrientationFrame(const Candidate& candidate) {

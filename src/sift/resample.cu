@@ -108,7 +108,7 @@ __global__ void __launch_bounds__(kColumns) IngestKernel(const __grid_constant__
           column);
     });
   }
-  FilterTile<Tiles>(column, step.filter, step.filter, step.output);
+  FilterTile<Tiles>(column, step.down, step.across, step.output);
 }
 
 template <class Tiles>
@@ -126,10 +126,12 @@ __global__ void __launch_bounds__(kColumns) HalveKernel(const __grid_constant__ 
 template <Resize kResize, int kRadius, int... kWiderRadii>
 void LaunchIngest(Cuda& cuda, Ingest step) {
   if constexpr (sizeof...(kWiderRadii) > 0) {
-    if (step.filter.radius > kRadius) return LaunchIngest<kResize, kWiderRadii...>(cuda, step);
+    if (step.down.radius > kRadius) return LaunchIngest<kResize, kWiderRadii...>(cuda, step);
   }
-  for (auto& weights : step.filter.weights) {
-    std::rotate(weights.begin(), weights.end() - (kRadius - step.filter.radius), weights.end());
+  for (Filter* filter : {&step.across, &step.down}) {
+    for (auto& weights : filter->weights) {
+      std::rotate(weights.begin(), weights.end() - (kRadius - filter->radius), weights.end());
+    }
   }
   using Tiles = Tiling<kResize, kRadius>;
   LaunchChained<IngestKernel<Tiles>>(cuda, Tiles::Shape(step.image.width, step.image.height), step);
@@ -147,7 +149,7 @@ void Run(Cuda& cuda, const Ingest& step) {
   if (step.enlarge) {
     LaunchIngest<Resize::kDouble, 3, kMaxResampleRadius / 2 + 1>(cuda, step);
   } else {
-    LaunchIngest<Resize::kKeep, 3, kWidestUsualRadius, kMaxResampleRadius>(cuda, step);
+    LaunchIngest<Resize::kKeep, 4, kWidestUsualRadius, kMaxResampleRadius>(cuda, step);
   }
 }
 

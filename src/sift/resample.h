@@ -13,7 +13,8 @@ namespace rayweld::sift {
 struct Ingest {
   ImageView image;  ///< On the device.
   bool enlarge = false;
-  Filter filter;
+  Filter across;
+  Filter down;  ///< Of the same radius.
   Plane output;
   Span<int> counters;  ///< Cleared for the steps that follow, which spares them a launch.
 };

@@ -78,7 +78,7 @@ HWY_FLATTEN void ReadGreyRow(const ImageView image, int y, float* __restrict gre
 /// Makes the output rows that are centred on input rows `begin` to `end`.
 void IngestRows(const Ingest& step, int begin, int end) {
   const int width = step.image.width;
-  const int radius = step.filter.radius;
+  const int radius = step.down.radius;
   const int taps = 2 * radius + 1;
   const int phases = step.enlarge ? 2 : 1;
   std::vector<Line> ring(taps, Line(width));
@@ -96,17 +96,17 @@ void IngestRows(const Ingest& step, int begin, int end) {
     Sources down{};
     for (int k = 0; k < taps; ++k) down[k] = ring[(y + k) % taps].data();
     for (int phase = 0; phase < phases; ++phase) {
-      WeightedSum(down, step.filter.weights[phase].data(), taps, width, blurred.data());
+      WeightedSum(down, step.down.weights[phase].data(), taps, width, blurred.data());
       blurred.ReplicateEnds();
       float* output = step.output.Row(y * phases + phase);
       if (!step.enlarge) {
-        WeightedSum(across, step.filter.weights[0].data(), taps, width, output);
+        WeightedSum(across, step.across.weights[0].data(), taps, width, output);
         continue;
       }
       float* even = halves[0].data();
       float* odd = halves[1].data();
-      WeightedSum(across, step.filter.weights[0].data(), taps, width, even);
-      WeightedSum(across, step.filter.weights[1].data(), taps, width, odd);
+      WeightedSum(across, step.across.weights[0].data(), taps, width, even);
+      WeightedSum(across, step.across.weights[1].data(), taps, width, odd);
       for (int x = 0; x < width; ++x, output += 2) {
         output[0] = even[x];
         output[1] = odd[x];

@@ -95,11 +95,12 @@ template <class Design>
 Filters FiltersOf(const SiftOptions& options) {
   const double base_variance = Square(double{Design::kBaseSigma});
   const double present = Square(options.enlarge ? 2 * kCameraSigma : kCameraSigma);
-  const double initial =
-      options.initial_blur_px ? Square(double{*options.initial_blur_px}) : base_variance - present;
+  const double initial = options.initial_blur_px ? Square(double{*options.initial_blur_px})
+                                                 : Square(double{Design::kFirstSigma}) - present;
   Filters filters{.first = options.enlarge ? DoublingFilter(initial) : KeepingFilter(initial)};
   for (int parity = 0; parity < 2; ++parity) {
-    filters.halve[parity] = HalvingFilter(3 * base_variance, kHalvingRadius<Design>, parity);
+    filters.halve[parity] =
+        HalvingFilter(Design::kHalvingVariance * base_variance, kHalvingRadius<Design>, parity);
   }
   for (int l = 0; l < kDifferences; ++l) {
     const double variance = base_variance * (std::exp2(2.0 * (l + 1) / kLevels) - 1);

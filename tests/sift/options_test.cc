@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "math/host_device.h"
+#include "rayweld/feature_downloader.h"
 #include "sift/sift_test.h"
 
 namespace rayweld {
@@ -190,7 +191,56 @@ TEST_P(SiftOptionsTest, ReadsEveryPixelFormat) {
   }
 }
 
+TEST_P(SiftOptionsTest, FloatPixelsMayHaveAnyWhite) {
+  const std::vector<float> levels(image_.bytes.begin(), image_.bytes.end());
+  const ImageView view =
+      PackedView(levels.data(), image_.width, image_.height, PixelFormat::kGreyFloat);
+  const HostFeatures expected = With({.max_features = 20, .float_white = 255});
+  EXPECT_TRUE(expected == With({.max_features = 20}));  // Bytes are not affected.
+  const HostFeatures found = Extract(view, {.max_features = 20, .float_white = 255});
+  ASSERT_EQ(found.size(), 20);
+  for (int i = 0; i < 20; ++i) {
+    EXPECT_NEAR(found.keypoints[i].response, expected.keypoints[i].response, 1e-2);  // Rounding.
+  }
+}
+
+// All of a round blob's gradients lie within the four inner cells once those are wide enough.
+TEST_P(SiftOptionsTest, WiderCellsGatherABlobInTheMiddle) {
+  const HostImage blob = Render({{64, 64, 3, 100}}, 129, 129);
+  const auto inner_share = [&](float cell_width) {
+    const Descriptor descriptor =
+        Extract(blob.view(), {.cell_width = cell_width}).descriptors.at(0);
+    double share = 0;
+    for (const int cell : {5, 6, 9, 10}) {
+      for (int bin = 0; bin < 8; ++bin) share += Square(descriptor.bytes[8 * cell + bin] / 512.0);
+    }
+    return share;
+  };
+  EXPECT_LT(inner_share(1), 0.4);
+  EXPECT_GT(inner_share(6), 0.9);
+}
+
+TEST_P(SiftOptionsTest, TheDownloaderGivesEachSlotsFeatures) {
+  const HostImage flat = Render({}, 40, 40);
+  const HostImage small = Texture(60, 50);
+  FeatureDownloader downloader(context());
+  for (const int cap : {101, 8192}) {
+    const FeatureSet set = ExtractSift(
+        context(), std::array{small.view(), flat.view(), image_.view()}, {.max_features = cap});
+    for (int slot = 0; slot < set.image_count(); ++slot) {
+      const FeatureView view = downloader.Download(set, slot);
+      const HostFeatures found{.keypoints = {view.keypoints.begin(), view.keypoints.end()},
+                               .descriptors = {view.descriptors.begin(), view.descriptors.end()},
+                               .capped = view.capped};
+      EXPECT_TRUE(found == Download(context(), set, slot)) << slot;
+    }
+    EXPECT_THAT([&] { downloader.Download(set, 3); }, ThrowsError("slot is 3"));
+  }
+}
+
 TEST_P(SiftOptionsTest, NamesABadArgument) {
+  EXPECT_THAT([&] { With({.cell_width = 0}); }, ThrowsError("cell_width is 0"));
+  EXPECT_THAT([&] { With({.float_white = -1}); }, ThrowsError("float_white is -1"));
   EXPECT_THAT([&] { With({.max_features = 0}); }, ThrowsError("max_features is 0"));
   EXPECT_THAT([&] { With({.threshold = NAN}); }, ThrowsError("threshold is nan"));
   EXPECT_THAT([&] { With({.octaves = 0}); }, ThrowsError("octaves is 0"));
