@@ -33,7 +33,7 @@ class Blur : public Command {
     return {.name = "blur",
             .summary = "Blur an image with a Gaussian",
             .arguments = {
-                {"IN", &input_, "A JPEG, PNG, PGM or PPM file"},
+                {"IN", &input_, "An image file"},
                 {"OUT", &output_, "A .jpg, .png, .pgm or .ppm file"},
                 {"--sigma", &options_.sigma_px, "In pixels, up to 250; 0 only converts"},
                 {"--size", &options_.taps, "An odd number of taps; 3, the default, is 1-2-1"},

@@ -8,6 +8,7 @@
 #include "drawing.h"
 #include "feature_flags.h"
 #include "interrupt.h"
+#include "left_out.h"
 #include "outputs.h"
 #include "rayweld/error.h"
 #include "rayweld/feature_io.h"
@@ -71,7 +72,7 @@ class Extract : public Command {
                   fmt::format("--masks: {} is not a folder; check the path", masks_->string()));
     }
     result["images"] = Json::array();
-    result["skipped"] = Json::array();
+    std::vector<LeftOut> skipped;
 
     // Reading and writing take far longer than a GPU's part, so each runs on other threads.
     const std::size_t ahead = session.context().threads();
@@ -87,14 +88,16 @@ class Extract : public Command {
         writes.push_back(Process(session.context(), names[i], input, policy, result["images"]));
       } catch (const Error& error) {
         if (!is_folder || error.kind() != ErrorKind::kUnreadableInput) throw;
-        session.console().Say(fmt::format("Skipped {}", error.what()));
-        result["skipped"].push_back({{"name", names[i]}, {"reason", error.what()}});
+        const std::string reason = error.what();
+        const std::string path = (folder_ / names[i]).string() + ": ";
+        skipped.push_back({names[i], reason.substr(reason.starts_with(path) ? path.size() : 0)});
       }
       if (writes.size() >= ahead) TakeFirst(writes);
       session.console().Show({"extract", static_cast<std::int64_t>(i + 1), std::ssize(names)});
     }
     while (!writes.empty()) TakeFirst(writes);
     if (Interrupted()) throw Error(ErrorKind::kCancelled, "interrupted");
+    result["skipped"] = ListLeftOut(session.console(), "Skipped", skipped);
     if (result["images"].empty()) {
       throw Error(ErrorKind::kUnreadableInput,
                   fmt::format("{}: the folder holds no image that can be read; `rayweld info` "

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "interrupt.h"
+#include "left_out.h"
 #include "rayweld/files.h"
 #include "rayweld/model_io.h"
 #include "rayweld/pose_error.h"
@@ -34,15 +35,6 @@ Json Summarise(const Model& model) {
   return {{"registered", model.views.size()},
           {"points", model.points.size()},
           {"mean_reprojection_px", observations > 0 ? Json(error_sum / observations) : Json()}};
-}
-
-Json ListLeftOut(Console& console, std::string_view verdict, const std::vector<LeftOut>& photos) {
-  Json list = Json::array();
-  for (const auto& [name, reason] : photos) {
-    console.Say(fmt::format("{} {}: {}", verdict, name, reason));
-    list.push_back({{"name", name}, {"reason", reason}});
-  }
-  return list;
 }
 
 void AddOutcome(Session& session, const PhotoReconstruction& outcome, Json& report) {

@@ -36,7 +36,7 @@ struct ReadPhotoOptions {
   Colours colours = Colours::kAsStored;
 };
 
-/// Reads a JPEG, PNG, PGM or PPM file, recognised by its content. Deeper samples are scaled to 8
+/// Reads a file in one of the ImageCodecs, recognised by content. Deeper samples are scaled to 8
 /// bits and alpha is dropped. Throws kUnreadableInput for a file that is cut short, damaged or too
 /// large, with a message of the form "PATH: cause; remedy".
 Photo ReadPhoto(const std::filesystem::path& path, const ReadPhotoOptions& options = {});

@@ -4,7 +4,29 @@ find_package(FastFloat REQUIRED GLOBAL)
 find_library(RAYWELD_EXIF_LIBRARY exif REQUIRED)
 
 rayweld_add_layer(io
-  SOURCES child_process.cc colmap_binary.cc colmap_records.cc colmap_text.cc exif.cc feature_io.cc files.cc image_io.cc jpeg.cc
-          list_photos.cc model_io.cc png.cc pnm.cc upright.cc video.cc
+  SOURCES bmp.cc child_process.cc colmap_binary.cc colmap_records.cc colmap_text.cc exif.cc
+          feature_io.cc files.cc heic.cc image_io.cc jpeg.cc list_photos.cc model_io.cc png.cc pnm.cc
+          tiff.cc upright.cc video.cc webp.cc
   USES image
-  LIBRARIES JPEG::JPEG PNG::PNG FastFloat::fast_float ${RAYWELD_EXIF_LIBRARY})
+  LIBRARIES JPEG::JPEG PNG::PNG FastFloat::fast_float ${RAYWELD_EXIF_LIBRARY} ${CMAKE_DL_LIBS})
+
+# Builds a codec in where its header declares `symbol`. Its library is loaded on demand.
+function(add_optional_codec name header symbol)
+  option(RAYWELD_${name} "Read ${name} files, where the library's header is found" ON)
+  find_path(RAYWELD_${name}_INCLUDE ${header})
+  set(declarations "")
+  if(RAYWELD_${name} AND RAYWELD_${name}_INCLUDE)
+    file(STRINGS ${RAYWELD_${name}_INCLUDE}/${header} declarations REGEX ${symbol})
+    target_include_directories(rayweld_io SYSTEM PRIVATE ${RAYWELD_${name}_INCLUDE})
+  endif()
+  if(declarations)
+    target_compile_definitions(rayweld_io PRIVATE RAYWELD_WITH_${name}=1)
+  else()
+    message(STATUS "rayweld: without ${name} files")
+    target_compile_definitions(rayweld_io PRIVATE RAYWELD_WITH_${name}=0)
+  endif()
+endfunction()
+
+add_optional_codec(HEIC libheif/heif.h heif_init)
+add_optional_codec(TIFF tiffio.h TIFFClientOpenExt)
+add_optional_codec(WEBP webp/decode.h WebPDecodeRGBInto)

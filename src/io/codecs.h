@@ -9,9 +9,13 @@
 
 namespace rayweld {
 
+Photo DecodeBmp(std::string_view bytes, Colours colours);
+Photo DecodeHeic(std::string_view bytes, Colours colours);
 Photo DecodeJpeg(std::string_view bytes, Colours colours);
 Photo DecodePng(std::string_view bytes, Colours colours);
 Photo DecodePnm(std::string_view bytes, Colours colours);
+Photo DecodeTiff(std::string_view bytes, Colours colours);
+Photo DecodeWebp(std::string_view bytes, Colours colours);
 
 std::string EncodeJpeg(const ImageView& image, int quality);
 std::string EncodePng(const ImageView& image);
@@ -20,7 +24,8 @@ std::string EncodePnm(const ImageView& image);
 std::string JpegLibrary();
 std::string PngLibrary();
 
-/// Reads an EXIF block that starts with its TIFF header. What is damaged or absurd is left out.
+/// Reads an EXIF block that starts with its TIFF header, or with "Exif".
+/// What is damaged or absurd is left out.
 PhotoMetadata ParseExif(std::string_view block, int width, int height);
 
 /// An image without bytes. Refuses a size that is empty or past the limits.

@@ -8,6 +8,7 @@
 #include "image/views.h"
 #include "io/codecs.h"
 #include "io/files.h"
+#include "io/optional_codec.h"
 #include "rayweld/files.h"
 
 namespace rayweld {
@@ -17,33 +18,44 @@ using Decode = Photo (*)(std::string_view, Colours);
 
 constexpr std::size_t kSignatureBytes = 16;
 
+Photo RefuseOther(std::string_view /*bytes*/, Colours /*colours*/) {
+  Refuse("rayweld does not read GIF or JPEG XL; convert it with `mogrify -format png FILE`");
+}
+
+struct Signature {
+  std::size_t offset;
+  std::string_view bytes;
+  Decode decode;
+};
+
+constexpr auto kSignatures = std::to_array<Signature>({
+    {0, "\xFF\xD8\xFF", DecodeJpeg},
+    {0, "\x89PNG", DecodePng},
+    {0, "P2", DecodePnm},
+    {0, "P3", DecodePnm},
+    {0, "P5", DecodePnm},
+    {0, "P6", DecodePnm},
+    {0, "II*", DecodeTiff},
+    {0, {"MM\0*", 4}, DecodeTiff},
+    {0, "II+", DecodeTiff},
+    {0, {"MM\0+", 4}, DecodeTiff},
+    {0, "BM", DecodeBmp},
+    {8, "WEBP", DecodeWebp},
+    {4, "ftyphei", DecodeHeic},
+    {4, "ftypmif1", DecodeHeic},
+    {4, "ftypavif", DecodeHeic},
+    {0, "GIF8", RefuseOther},
+    {0, "\xFF\x0A", RefuseOther},
+    {4, "JXL ", RefuseOther},
+});
+
 Decode ChooseDecoder(std::string_view head) {
   if (head.empty()) Refuse("the file is empty; copy or download it again");
-  if (head.starts_with("\xFF\xD8\xFF")) return DecodeJpeg;
-  if (head.starts_with("\x89PNG")) return DecodePng;
-  for (const std::string_view signature : {"P2", "P3", "P5", "P6"}) {
-    if (head.starts_with(signature)) return DecodePnm;
+  for (const auto& [offset, bytes, decode] : kSignatures) {
+    if (head.substr(std::min(offset, head.size())).starts_with(bytes)) return decode;
   }
-
-  struct Signature {
-    std::size_t offset;
-    std::string_view bytes;
-    std::string_view format;
-  };
-  constexpr auto kOthers = std::to_array<Signature>({{0, "II*", "TIFF or raw"},
-                                                     {0, {"MM\0*", 4}, "TIFF or raw"},
-                                                     {0, "BM", "BMP"},
-                                                     {0, "GIF8", "GIF"},
-                                                     {8, "WEBP", "WebP"},
-                                                     {4, "ftyphei", "HEIC"},
-                                                     {4, "ftypavif", "AVIF"}});
-  for (const auto& [offset, bytes, format] : kOthers) {
-    if (head.substr(std::min(offset, head.size())).starts_with(bytes)) {
-      Refuse("rayweld does not read {} files; convert it, as with `mogrify -format jpg FILE`",
-             format);
-    }
-  }
-  Refuse("this is not a JPEG, PNG, PGM or PPM image; convert it, or leave it out");
+  Refuse(
+      "this is not a JPEG, PNG, HEIC, TIFF, WebP, BMP or PNM image; convert it, or leave it out");
 }
 
 void ColourToGrey(HostImage& image) {
@@ -105,8 +117,13 @@ void WriteImage(const std::filesystem::path& path, const ImageView& image,
 }
 
 std::vector<std::string> ImageCodecs() {
-  return {fmt::format("JPEG ({})", JpegLibrary()), fmt::format("PNG ({})", PngLibrary()),
-          "PGM and PPM"};
+  std::vector<std::string> codecs{fmt::format("JPEG ({})", JpegLibrary()),
+                                  fmt::format("PNG ({})", PngLibrary()), "PGM and PPM", "BMP"};
+  for (const OptionalCodec& codec : {kHeic, kTiff, kWebp}) {
+    if (codec.Load() != nullptr)
+      codecs.push_back(fmt::format("{} ({})", codec.format, codec.library));
+  }
+  return codecs;
 }
 
 }  // namespace rayweld

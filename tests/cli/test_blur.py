@@ -55,7 +55,7 @@ def test_files_as_people_really_save_them(cpu, shared, tmp_path):
     assert len(rows) > 80
     for row in rows:
         path, out = tmp_path / row["path"], tmp_path / "out.pnm"
-        if row["expect"] == "reject" or path.suffix in (".tif", ".tiff", ".bmp", ".webp"):
+        if row["expect"] == "reject":
             assert path.name in cpu.run("blur", path, out, status=2).stderr
             continue
         cpu.run("blur", path, out, "--sigma", 0)
