@@ -50,11 +50,15 @@ PoseGraph EstimatePoseGraph(Context& context, const DeviceEvidence& evidence,
   const std::vector<TwoViewFit> fits = ToHost(context, verified.fits);
   if (fits.empty()) return {};
 
-  const int matches = ReadElement(context, evidence.matches.offsets.span(), std::ssize(fits));
+  const std::vector<int> offsets = ToHost(context, evidence.matches.offsets);
+  const int matches = offsets.back();
   PoseGraph graph{.is_inlier = ToHost(context, verified.is_inlier.span().subspan(0, matches))};
   for (int pair = 0; pair < std::ssize(fits); ++pair) {
     const auto [first, second] = evidence.matches.pairs[pair];
-    if (!fits[pair].found() || first == second) continue;
+    // Chance finds more inliers among more matches.
+    constexpr double kChanceShare = 0.1;
+    const double by_chance = kChanceShare * (offsets[pair + 1] - offsets[pair]);
+    if (fits[pair].inliers < kMinPairInliers - 2 + by_chance || first == second) continue;
     graph.edges.push_back({.pair = pair,
                            .first = first,
                            .second = second,

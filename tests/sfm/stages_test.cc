@@ -1,0 +1,89 @@
+// The mapper's stages that run on the host alone.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "math/random.h"
+#include "sfm/calibration.h"
+#include "sfm/rotation_averaging.h"
+#include "sfm/tracks.h"
+
+namespace rayweld {
+namespace {
+
+Vec3d NormalVector(Random& random) { return {random.Normal(), random.Normal(), random.Normal()}; }
+
+TEST(RotationAveragingTest, IgnoresWrongEdgesEvenInTheSpanningTree) {
+  constexpr int kImages = 30;
+  Random random(8);
+  std::vector<Mat3d> truth;
+  truth.reserve(kImages);
+  for (int i = 0; i < kImages; ++i) truth.push_back(RotationFromVector(NormalVector(random)));
+  std::vector<Edge> edges;
+  for (int first = 0; first < kImages; ++first) {
+    for (int gap = 1; gap <= 5; ++gap) {
+      const int second = (first + gap) % kImages;
+      const double noise = random.Below(7) == 0 ? 0.5 : Radians(0.1);
+      const Mat3d turn = RotationFromVector(noise * NormalVector(random)) * truth[second] *
+                         Transpose(truth[first]);
+      edges.push_back({.first = first,
+                       .second = second,
+                       .inliers = 100 + random.Below(100),
+                       .second_from_first = {.rotation = turn}});
+    }
+  }
+  SortByStrength(edges);
+
+  const Rotations found = AverageRotations(edges, kImages + 1);
+
+  EXPECT_FALSE(found[kImages].has_value());
+  const Mat3d gauge = Transpose(truth[0]) * found[0].value_or(Mat3d{});
+  for (int i = 0; i < kImages; ++i) {
+    const Mat3d error = Transpose(truth[i] * gauge) * found[i].value_or(Mat3d{});
+    EXPECT_LT(Degrees(RotationAngle(error)), 0.25) << i;  // Less than two edges' noise.
+  }
+}
+
+TEST(CalibrationTest, FindsTheFocalLengthsOfTwoCameras) {
+  const std::array focal{700.0, 1500.0};
+  const auto inverse_k = [&](int camera) {
+    return Inverse(Mat3d{focal[camera], 0, 599.5, 0, focal[camera], 399.5, 0, 0, 1});
+  };
+  Random random(9);
+  std::vector<CalibrationPair> pairs;
+  for (int i = 0; i < 24; ++i) {
+    const int first = i % 2;
+    const int second = i / 2 % 2;
+    Mat3d essential = Skew(NormalVector(random)) * RotationFromVector(0.3 * NormalVector(random));
+    if (i % 5 == 0) essential = essential * Mat3d{1, 0.4, 0, 0, 2, 0, 0.3, 0, 1};  // A wrong pair.
+    pairs.push_back({.first_camera = first,
+                     .second_camera = second,
+                     .fundamental = Transpose(inverse_k(second)) * essential * inverse_k(first),
+                     .weight = 1});
+  }
+  std::vector cameras(2, CentredCamera(Lens::kSimplePinhole, 1200, 800, 1440));
+  EstimateFocalLengths(pairs, cameras);
+  for (int i = 0; i < 2; ++i) {
+    EXPECT_NEAR(cameras[i].parameters[0], focal[i], 0.015 * focal[i]);  // The search's step.
+  }
+}
+
+TEST(TracksTest, AWeakerPairCannotPutTwoFeaturesOfAnImageInOneTrack) {
+  Context context({.device = Device::kCpu});
+  const MatchSet matches{
+      .pairs = {{0, 1}, {1, 2}, {0, 2}},
+      .offsets = ToDevice(context, std::vector{0, 2, 3, 5}),
+      .matches = ToDevice(context, std::vector<Match>{{0, 0}, {1, 1}, {0, 0}, {1, 0}, {2, 2}})};
+  const Evidence evidence(context, {}, AllocateFeatures(context, 3, 3), matches);
+  PoseGraph graph{.is_inlier = {1, 1, 1, 1, 0}};
+  for (int pair = 0; pair < 3; ++pair) {
+    graph.edges.push_back(
+        {.pair = pair, .first = matches.pairs[pair].first, .second = matches.pairs[pair].second});
+  }
+  const Tracks tracks = BuildTracks(evidence, graph);
+  EXPECT_THAT(tracks.offsets, testing::ElementsAre(0, 3, 5));
+  EXPECT_EQ(tracks.observations,
+            (std::vector<Observation>{{0, 0}, {1, 0}, {2, 0}, {0, 1}, {1, 1}}));
+}
+
+}  // namespace
+}  // namespace rayweld
