@@ -11,6 +11,7 @@
 
 #include "rayweld/error.h"
 #include "rayweld/image_io.h"
+#include "rayweld/image_ops.h"
 #include "rayweld/sift.h"
 #include "runtime/memory.h"
 #include "runtime/run.h"
@@ -115,6 +116,12 @@ class Collector {
     extractor_->set_options(sift);
 
     Image searched = ToDevice(context_, photo.view());
+    if (side > kMaxSide) {
+      const auto shrunk = [&](std::int64_t length) {
+        return static_cast<int>(std::max<std::int64_t>(1, (length * kMaxSide + side / 2) / side));
+      };
+      searched = ResizeImage(context_, searched.view(), shrunk(photo.width), shrunk(photo.height));
+    }
     extractor_->Extract(searched.view(), result_.features, slot);
     const std::int64_t first = std::int64_t{slot} * capacity;
     Run(context_,
