@@ -37,6 +37,8 @@ struct ContextOptions {
   Device device = Device::kAuto;
   int cuda_index = 0;
   std::optional<int> threads;  ///< Host threads; by default, one for each available core.
+  /// The most that the context's buffers may hold. Batches shrink to fit; what cannot fit fails.
+  std::optional<std::size_t> memory_limit_bytes;
   /// A cudaStream_t to queue work on. It must outlive the context and all of its buffers.
   std::optional<void*> stream;
   Startup startup = Startup::kNow;

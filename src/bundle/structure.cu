@@ -6,8 +6,8 @@
 namespace rayweld {
 
 template void Run(Cuda&, const KeyByView&);
-template void Run(Cuda&, const FindOffsets<int>&);
-template void Run(Cuda&, const FindOffsets<std::uint32_t>&);
+template void Run(Cuda&, const FindKeyOffsets<int>&);
+template void Run(Cuda&, const FindKeyOffsets<std::uint32_t>&);
 template void Run(Cuda&, const CountTerms&);
 template void Run(Cuda&, const ListTerms&);
 template void Run(Cuda&, const MarkChunks&);

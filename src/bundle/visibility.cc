@@ -14,12 +14,12 @@ Visibility::Visibility(Context& context, int views, int points, std::span<const 
       point_offsets_(context, points + 1),
       by_view_(context, std::ssize(view_of)),
       view_offsets_(context, views + 1) {
-  Run(context, FindOffsets<int>{.sorted_keys = point_of_, .offsets = point_offsets_});
+  Run(context, FindKeyOffsets<int>{.sorted_keys = point_of_, .offsets = point_offsets_});
   Buffer<std::uint32_t> keys(context, view_of_.size());
   Run(context, KeyByView{.view_of = view_of_, .keys = keys, .observations = by_view_});
   SortByKey(context, keys, by_view_,
             static_cast<int>(std::bit_width(static_cast<unsigned>(views))));
-  Run(context, FindOffsets<std::uint32_t>{.sorted_keys = keys, .offsets = view_offsets_});
+  Run(context, FindKeyOffsets<std::uint32_t>{.sorted_keys = keys, .offsets = view_offsets_});
 }
 
 }  // namespace rayweld

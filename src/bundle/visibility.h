@@ -58,7 +58,7 @@ struct KeyByView {
 
 /// offsets[k] becomes the place of the first key that is k or more.
 template <class Key>
-struct FindOffsets {
+struct FindKeyOffsets {
   Span<const Key> sorted_keys;
   Span<int> offsets;
 

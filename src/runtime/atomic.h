@@ -17,4 +17,31 @@ HOST_DEVICE T AtomicAdd(T& target, T value) {
 #endif
 }
 
+/// Lowers the target to `value`, and returns what it held before.
+template <class T>
+HOST_DEVICE T AtomicMin(T& target, T value) {
+#ifdef __CUDA_ARCH__
+  return atomicMin(&target, value);
+#else
+  const std::atomic_ref<T> shared(target);
+  T before = shared.load(std::memory_order_relaxed);
+  while (value < before &&
+         !shared.compare_exchange_weak(before, value, std::memory_order_relaxed)) {
+  }
+  return before;
+#endif
+}
+
+/// Sets bits of the target. Most calls find them set, and only read.
+HOST_DEVICE inline void AtomicOr(unsigned& target, unsigned bits) {
+#ifdef __CUDA_ARCH__
+  if ((target & bits) != bits) atomicOr(&target, bits);
+#else
+  const std::atomic_ref<unsigned> shared(target);
+  if ((shared.load(std::memory_order_relaxed) & bits) != bits) {
+    shared.fetch_or(bits, std::memory_order_relaxed);
+  }
+#endif
+}
+
 }  // namespace rayweld

@@ -33,6 +33,7 @@ std::shared_ptr<Cuda> StartCuda(const ContextOptions& options) {
 
 Backend::Backend(const ContextOptions& options)
     : cpu_(ThreadCount(options)), progress_(options.progress) {
+  memory_use_->limit = options.memory_limit_bytes;
   const bool background =
       options.startup == Startup::kInBackground && options.device != Device::kCpu;
   cuda_ = std::async(background ? std::launch::async : std::launch::deferred, StartCuda, options);

@@ -5,6 +5,7 @@
 #include <future>
 #include <memory>
 #include <mutex>
+#include <optional>
 
 #include "rayweld/context.h"
 #include "runtime/cpu.h"
@@ -12,11 +13,13 @@
 namespace rayweld {
 
 class Cuda;
+class UploadRing;
 
 /// Bytes held by a context's buffers, which may outlive it.
 struct MemoryUse {
   std::atomic<std::size_t> now = 0;
   std::atomic<std::size_t> peak = 0;
+  std::optional<std::size_t> limit;
 };
 
 /// What a Context holds.
@@ -30,6 +33,8 @@ class Backend {
   /// Whether cuda() would return without waiting.
   bool started() const;
   const std::shared_ptr<MemoryUse>& memory_use() const { return memory_use_; }
+  /// Null until the first large upload.
+  std::shared_ptr<UploadRing>& upload_ring() { return upload_ring_; }
 
   /// Tells the caller how far a stage is, from any thread. Throws if the caller cancels.
   void Report(const Progress& progress);
@@ -38,6 +43,7 @@ class Backend {
   Cpu cpu_;
   std::shared_future<std::shared_ptr<Cuda>> cuda_;
   std::shared_ptr<MemoryUse> memory_use_ = std::make_shared<MemoryUse>();
+  std::shared_ptr<UploadRing> upload_ring_;
   ProgressCallback progress_;
   std::mutex progress_mutex_;
 };

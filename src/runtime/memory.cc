@@ -1,5 +1,6 @@
 #include "runtime/memory.h"
 
+#include <algorithm>
 #include <cstring>
 #include <limits>
 #include <new>
@@ -30,6 +31,12 @@ std::shared_ptr<void> detail::Allocate(Context& context, std::int64_t count,
   if (count == 0) return nullptr;
   const std::size_t bytes = count * element_bytes;
   const std::shared_ptr<MemoryUse> use = context.backend().memory_use();
+  if (use->limit && use->now + bytes > *use->limit) {
+    Fail(
+        ErrorKind::kDevice,
+        "out of memory: {} MB are needed and the limit is {} MB; raise it, or make the job smaller",
+        (use->now + bytes) / 1'000'000 + 1, *use->limit / 1'000'000);
+  }
 #if RAYWELD_WITH_CUDA
   if (const std::shared_ptr<Cuda> cuda = context.backend().cuda()) {
     void* memory = cuda->Allocate(bytes);
@@ -50,6 +57,16 @@ std::shared_ptr<void> detail::Allocate(Context& context, std::int64_t count,
             ::operator delete(held, kAlignment);
             use->now -= bytes;
           }};
+}
+
+std::size_t AvailableBytes(Context& context) {
+  const MemoryUse& use = *context.backend().memory_use();
+  std::size_t available = std::numeric_limits<std::size_t>::max();
+  if (use.limit) available = *use.limit - std::min<std::size_t>(use.now, *use.limit);
+#if RAYWELD_WITH_CUDA
+  if (const auto& cuda = context.backend().cuda()) return std::min(available, cuda->FreeBytes());
+#endif
+  return available;
 }
 
 void detail::CopyBytes([[maybe_unused]] Context& context, const void* from, void* to,

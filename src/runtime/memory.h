@@ -12,6 +12,13 @@ namespace rayweld {
 
 void ZeroBytes(Context& context, void* memory, std::size_t bytes);
 
+/// How much more the context's buffers can hold, by its limit and the card's free memory.
+std::size_t AvailableBytes(Context& context);
+
+/// Copies from pageable host memory to the device, on all threads if that is faster. The source
+/// may be reused as soon as this returns.
+void UploadBytes(Context& context, const void* from, void* to, std::size_t bytes);
+
 /// Copies `rows` rows between any two of host and device memory.
 void CopyRows(Context& context, const void* from, std::size_t from_pitch, void* to,
               std::size_t to_pitch, std::size_t row_bytes, std::size_t rows);
