@@ -14,6 +14,7 @@ enum class Lens : std::uint8_t {
   kSimpleRadial = 2,   ///< f cx cy k
   kRadial = 3,         ///< f cx cy k1 k2
   kOpenCv = 4,         ///< fx fy cx cy k1 k2 p1 p2
+  kOpenCvFisheye = 5,  ///< fx fy cx cy k1 k2 k3 k4
 };
 
 inline constexpr int kMaxLensParameters = 8;
@@ -25,7 +26,7 @@ struct LensDescription {
   int focal_count;  ///< The focal lengths come first, then cx and cy, then distortion.
 };
 
-inline constexpr std::array<LensDescription, 5> kLenses{{
+inline constexpr std::array<LensDescription, 6> kLenses{{
     {.lens = Lens::kSimplePinhole,
      .name = "SIMPLE_PINHOLE",
      .parameter_count = 3,
@@ -34,6 +35,10 @@ inline constexpr std::array<LensDescription, 5> kLenses{{
     {.lens = Lens::kSimpleRadial, .name = "SIMPLE_RADIAL", .parameter_count = 4, .focal_count = 1},
     {.lens = Lens::kRadial, .name = "RADIAL", .parameter_count = 5, .focal_count = 1},
     {.lens = Lens::kOpenCv, .name = "OPENCV", .parameter_count = 8, .focal_count = 2},
+    {.lens = Lens::kOpenCvFisheye,
+     .name = "OPENCV_FISHEYE",
+     .parameter_count = 8,
+     .focal_count = 2},
 }};
 
 constexpr const LensDescription& Describe(Lens lens) { return kLenses.at(static_cast<int>(lens)); }

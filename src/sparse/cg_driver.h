@@ -1,0 +1,76 @@
+// The driver of sparse/cg_update.h, for any product.
+#pragma once
+
+#include <span>
+
+#include "rayweld/cg.h"
+#include "runtime/memory.h"
+#include "runtime/run.h"
+#include "sparse/cg_update.h"
+
+namespace rayweld {
+
+class CgDriver {
+ public:
+  /// `block_offsets` are the preconditioner's. The product gives z·w in `product_parts` parts.
+  CgDriver(Context& context, std::span<const int> block_offsets, int product_parts);
+
+  BlockJacobi& preconditioner() { return preconditioner_; }
+  CgView view();
+
+  /// Queues a whole solution. The steps of `product` set w = A z and z·w.
+  template <class Publish, class... Product>
+  void Queue(Context& context, const UpdateCg<Publish>& update, const Product&... product) {
+    Zero(context, states_.span());
+    QueueRounds(context, update.limits.max_iterations + 3, update, product...);
+  }
+
+  /// Waits for the queued work.
+  CgState state(Context& context) { return ReadElement(context, states_.span(), 0); }
+
+  /// Solves, and measures the true residual. It looks up for cancellation every so many iterations.
+  template <class... Product>
+  CgSummary Solve(Context& context, Span<const double> b, Span<double> x, const CgOptions& options,
+                  const Product&... product) {
+    constexpr int kRoundsAtOnce = 1000;
+    Validate(b, x, options);
+    UpdateCg<> update{.cg = view(),
+                      .b = b,
+                      .x = x,
+                      .limits = {.max_iterations = options.max_iterations,
+                                 .tolerance = options.tolerance,
+                                 .from_zero = options.start == CgStart::kZero}};
+    Zero(context, states_.span());
+    CgState last{};
+    while (last.outcome == CgState::kRunning) {
+      context.backend().Report(
+          {.stage = "solve", .done = last.iterations, .total = options.max_iterations});
+      QueueRounds(context, kRoundsAtOnce, update, product...);
+      last = state(context);
+    }
+    update.limits = {.max_iterations = 0, .from_zero = false};
+    Queue(context, update, product...);
+    return Summarize(last, state(context));
+  }
+
+ private:
+  template <class Update, class... Product>
+  void QueueRounds(Context& context, int rounds, const Update& update, const Product&... product) {
+    Run(context, Repeat<Update, Product...>{.head = update,
+                                            .rest = {product...},
+                                            .stop = &states_.data()->outcome,
+                                            .rounds = rounds});
+  }
+  void Validate(Span<const double> b, Span<const double> x, const CgOptions& options) const;
+  static CgSummary Summarize(const CgState& solved, const CgState& measured);
+
+  int unknowns_;
+  BlockJacobi preconditioner_;
+  Buffer<int> part_offsets_;
+  Buffer<double> vectors_;
+  Buffer<double> z_dot_w_;
+  Buffer<CgView::Dots> dots_;
+  Buffer<CgState> states_;
+};
+
+}  // namespace rayweld
