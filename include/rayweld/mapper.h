@@ -38,11 +38,18 @@ struct StageTime {
   double seconds = 0;
 };
 
+/// Two images whose matches fit a relative pose.
+struct Link {
+  ImagePair images;
+  int inliers = 0;
+};
+
 struct Mapping {
   /// One for each scene, the one with most views first; none if no images could be placed. A
   /// view's id is its image's index plus 1. Points are black.
   std::vector<Model> models;
   std::vector<LeftOut> unregistered;
+  std::vector<Link> links;  ///< The strongest first.
   std::vector<StageTime> seconds;
 };
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "rayweld/context.h"
+#include "rayweld/image_io.h"
 #include "rayweld/mapper.h"
 #include "rayweld/model.h"
 
@@ -19,6 +20,15 @@ struct PhotoOptions {
   std::uint64_t seed = 0;   ///< Same seed and device, same answer.
 };
 
+/// What a report shows of a photo.
+struct PhotoNote {
+  std::string name;
+  int width = 0;
+  int height = 0;
+  PhotoMetadata metadata;
+  std::string thumbnail_jpeg;
+};
+
 struct PhotoReconstruction {
   std::vector<Model> models;           ///< One for each scene, the one with most photos first.
   std::optional<std::string> failure;  ///< What went wrong and what to try, if the job failed.
@@ -26,6 +36,8 @@ struct PhotoReconstruction {
   std::vector<LeftOut> skipped;        ///< Files that could not be read.
   std::vector<LeftOut> unregistered;   ///< Photos that could not be placed.
   std::vector<StageTime> seconds;
+  std::vector<PhotoNote> photos;  ///< Those that could be read. A view's id is its index plus 1.
+  std::vector<Link> links;
 };
 
 /// Reconstructs the photos in a folder and its subfolders. Throws kUnreadableInput if it holds

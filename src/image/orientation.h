@@ -13,6 +13,7 @@ struct Orientation {
   constexpr bool flips_x() const { return code == 2 || code == 3 || code == 7 || code == 8; }
   constexpr bool flips_y() const { return code == 3 || code == 4 || code == 6 || code == 7; }
   constexpr bool transposes() const { return code >= 5; }
+  constexpr bool mirrors() const { return (flips_x() != flips_y()) != transposes(); }
 
   template <class T>
   constexpr std::array<T, 2> ToUpright(T x, T y) const {

@@ -9,6 +9,7 @@
 #include <tuple>
 #include <utility>
 
+#include "pipeline/photo_notes.h"
 #include "rayweld/error.h"
 #include "rayweld/image_io.h"
 #include "rayweld/image_ops.h"
@@ -28,11 +29,15 @@ struct Decoded {
   std::string name;
   std::optional<Photo> photo;
   std::string error;
+  PhotoNote note;
 };
 
-Decoded Decode(const std::filesystem::path& folder, const std::string& name) {
+Decoded Decode(const std::filesystem::path& folder, const std::string& name, std::size_t count) {
   try {
-    return {.name = name, .photo = ReadPhoto(folder / name)};
+    Photo photo = ReadPhoto(folder / name);
+    PhotoNote note = TakeNote(name, photo, count);
+    Unmirror(photo.image, photo.metadata.orientation);
+    return {.name = name, .photo = std::move(photo), .note = std::move(note)};
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kUnreadableInput) throw;
     std::string cause = error.what();
@@ -66,6 +71,7 @@ class Collector {
     if (decoded.photo) {
       Extract(decoded.photo->image, static_cast<int>(result_.capture.images.size()));
       result_.capture.images.push_back({.name = decoded.name, .camera = CameraOf(*decoded.photo)});
+      result_.notes.push_back(decoded.note);
     } else {
       result_.skipped.push_back({.name = decoded.name, .reason = decoded.error});
     }
@@ -154,7 +160,7 @@ PhotoFeatures ExtractPhotoFeatures(Context& context, const std::filesystem::path
     if (next == names.size()) control.stop();
     return next++;
   };
-  const auto decode = [&](std::size_t index) { return Decode(folder, names[index]); };
+  const auto decode = [&](std::size_t index) { return Decode(folder, names[index], names.size()); };
   const auto collect = [&](const Decoded& decoded) { collector.Add(decoded); };
   context.backend().cpu().Execute([&] {
     tbb::parallel_pipeline(

@@ -16,6 +16,7 @@ struct PhotoFeatures {
   FeatureSet features;
   Buffer<Colour> colours;  ///< Laid out as the keypoints are.
   std::vector<LeftOut> skipped;
+  std::vector<PhotoNote> notes;  ///< One for each image of the capture.
 };
 
 PhotoFeatures ExtractPhotoFeatures(Context& context, const std::filesystem::path& folder,

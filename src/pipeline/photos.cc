@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "pipeline/photo_features.h"
+#include "pipeline/photo_notes.h"
 #include "rayweld/image_io.h"
 #include "runtime/require.h"
 #include "sfm/stage_clock.h"
@@ -72,7 +73,7 @@ PhotoReconstruction ReconstructPhotos(Context& context, const std::filesystem::p
   const std::vector<std::string> names = ListPhotos(folder);
   if (names.empty()) {
     Fail(ErrorKind::kUnreadableInput,
-         "{}: the folder holds no photos; pass one with JPEG, PNG, PGM or PPM files",
+         "{}: the folder holds no photos; pass one with image files, such as JPEG or HEIC",
          folder.string());
   }
   PhotoFeatures photos = ExtractPhotoFeatures(context, folder, names, options);
@@ -92,12 +93,15 @@ PhotoReconstruction ReconstructPhotos(Context& context, const std::filesystem::p
   Mapping mapping =
       Reconstruct(context, photos.capture, photos.features, matches, {.seed = options.seed});
   for (Model& model : mapping.models) Paint(colours, photos.features.capacity, model);
+  for (Model& model : mapping.models) RestoreMirrors(photos.notes, model);
 
   PhotoReconstruction result{.models = std::move(mapping.models),
                              .images = photos.features.image_count(),
                              .skipped = std::move(photos.skipped),
                              .unregistered = std::move(mapping.unregistered),
-                             .seconds = clock.times()};
+                             .seconds = clock.times(),
+                             .photos = std::move(photos.notes),
+                             .links = std::move(mapping.links)};
   result.seconds.insert(result.seconds.end(), mapping.seconds.begin(), mapping.seconds.end());
   result.failure = Verdict(folder, result);
   return result;

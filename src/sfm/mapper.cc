@@ -85,6 +85,9 @@ Mapping Reconstruct(Context& context, const Capture& capture, const FeatureSet& 
   clock.Finish("verify");
 
   Mapping mapping;
+  for (const Edge& edge : graph.edges) {
+    mapping.links.push_back({.images = {edge.first, edge.second}, .inliers = edge.inliers});
+  }
   std::vector<bool> is_open(evidence.images(), true);
   std::vector<bool> is_placed(evidence.images());
   for (PoseGraph part = Restrict(graph, is_open); !part.edges.empty();

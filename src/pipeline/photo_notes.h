@@ -1,0 +1,23 @@
+// What is kept of each photo beside its features, and the handling of mirrored ones.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "rayweld/image_io.h"
+#include "rayweld/photos.h"
+
+namespace rayweld {
+
+/// Thumbnails shrink as `photo_count` grows.
+PhotoNote TakeNote(const std::string& name, const Photo& photo, std::size_t photo_count);
+
+/// SIFT does not match a mirror image, and no pose explains one. So pixels that are stored
+/// mirrored are flipped left to right before they are searched.
+void Unmirror(HostImage& image, int orientation);
+
+/// Makes a model refer to the stored pixels again: mirrored photos get cameras with a negative fx.
+/// A view's id is its photo's index plus 1.
+void RestoreMirrors(std::span<const PhotoNote> photos, Model& model);
+
+}  // namespace rayweld
