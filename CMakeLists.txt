@@ -17,7 +17,8 @@ target_include_directories(rayweld PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR
 target_compile_features(rayweld PUBLIC cxx_std_20)
 
 # In dependency order; see docs/architecture.md.
-foreach(layer math runtime image sift match geometry sparse bundle io synthetic sfm pipeline)
+foreach(layer math runtime image sift match geometry sparse bundle io synthetic sfm pipeline
+        video export)
   if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
     add_subdirectory(src/${layer})
   endif()

@@ -1,26 +1,97 @@
+#include <fmt/core.h>
+
+#include <charconv>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
 #include "commands.h"
+#include "interrupt.h"
+#include "rayweld/error.h"
+#include "rayweld/files.h"
+#include "rayweld/keyframes.h"
 #include "reconstruction_job.h"
 
 namespace rayweld::cli {
 namespace {
 
+namespace fs = std::filesystem;
+
+std::vector<int> ParseDownscales(const std::string& list) {
+  std::vector<int> scales;
+  std::istringstream words(list);
+  for (std::string word; std::getline(words, word, ',');) {
+    const char* last = word.data() + word.size();
+    if (word.empty() || std::from_chars(word.data(), last, scales.emplace_back()).ptr != last) {
+      throw Error(ErrorKind::kInvalidArgument,
+                  fmt::format("--downscale is {}; pass a list such as 2,4,8", list));
+    }
+  }
+  return scales;
+}
+
 class Reconstruct : public Command {
  public:
   Usage Declare() override {
     return {.name = "reconstruct",
-            .summary = "Turn a folder of photos into cameras and 3D points",
+            .summary = "Turn a folder of photos or a video into cameras and 3D points",
             .arguments = job_.WithOptions(
-                {{"INPUT", &input_, "A folder of overlapping photos"},
-                 {"OUT", &out_, "The folder for sparse/0, points.ply and report.json"}})};
+                {{"INPUT", &input_, "A folder of overlapping photos, or a video"},
+                 {"OUT", &out_, "The folder for sparse/0, points.ply and report.html"},
+                 {"--undistort", &undistort_, "Also write what splat and NeRF trainers read"},
+                 {"--downscale", &downscales_, "With --undistort, smaller copies, such as 2,4,8"},
+                 {"--frames", &keyframes_.frames, "About how many frames of a video to use"}})};
   }
 
   Status Run(Session& session, Json& result) override {
-    return job_.Run(session, input_, out_, std::nullopt, result);
+    const bool is_video = fs::is_regular_file(input_);
+    if (!undistort_ && !downscales_.empty()) {
+      throw Error(ErrorKind::kInvalidArgument, "--downscale needs --undistort; add it");
+    }
+    if (keyframes_.frames && fs::is_directory(input_)) {
+      throw Error(ErrorKind::kInvalidArgument, "--frames is for videos; leave it out for a folder");
+    }
+    std::optional<UndistortOptions> undistort;
+    if (undistort_) {
+      undistort = {.downscales = ParseDownscales(downscales_)};
+      CheckUndistort(input_, out_, *undistort);
+    }
+    if (!is_video) return job_.Run(session, input_, out_, std::nullopt, result, undistort);
+
+    const fs::path frames = (undistort_ ? out_ / "distorted" : out_) / "images";
+    if (!TakeFrames(session, frames, result)) return Status::kFailed;
+    return job_.Run(session, frames, out_, std::nullopt, result, undistort);
   }
 
  private:
-  std::filesystem::path input_;
-  std::filesystem::path out_;
+  bool TakeFrames(Session& session, const fs::path& folder, Json& result) const {
+    PrepareOutputFolder(out_);
+    const DeferInterrupts while_writing;
+    const Keyframes keyframes = ExtractKeyframes(session.context(), input_, folder, keyframes_);
+    result["video"] = {{"decoded", keyframes.decoded}, {"frames", keyframes.frames}};
+    result["seconds"]["video"] = session.seconds();
+    if (keyframes.damage) {
+      result["video"]["damage"] = *keyframes.damage;
+      session.console().Complain(
+          fmt::format("{} is damaged or cut short ({})", input_.string(), *keyframes.damage));
+    }
+    if (keyframes.frames.size() < 2) {
+      result["error"] = fmt::format(
+          "{}: {}", input_.string(),
+          keyframes.decoded == 1
+              ? "this is a single picture; name a folder of photos, or a video"
+              : "no movement can be seen in this video; walk around a well-lit, detailed scene");
+      return false;
+    }
+    session.console().Say(fmt::format("Wrote {} of {} frames into {}", keyframes.frames.size(),
+                                      keyframes.decoded, folder.string()));
+    return true;
+  }
+
+  fs::path input_;
+  fs::path out_;
+  bool undistort_ = false;
+  std::string downscales_;
+  KeyframeOptions keyframes_;
   ReconstructionJob job_;
 };
 

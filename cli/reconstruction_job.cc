@@ -3,28 +3,21 @@
 #include <fmt/core.h>
 #include <sys/resource.h>
 
-#include <fstream>
+#include <future>
 #include <nlohmann/json.hpp>
 
 #include "interrupt.h"
 #include "left_out.h"
+#include "output_folder.h"
 #include "rayweld/files.h"
-#include "rayweld/model_io.h"
 #include "rayweld/pose_error.h"
+#include "rayweld/report.h"
 #include "rayweld/system.h"
 
 namespace rayweld::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-fs::path ModelFolder(std::size_t index) { return fs::path("sparse") / std::to_string(index); }
-
-/// How many models an earlier run left in a folder, by its own report.
-std::size_t CountEarlierModels(const fs::path& out) {
-  const Json report = Json::parse(std::ifstream(out / "report.json"), nullptr, false);
-  return report.contains("rayweld") && report.contains("models") ? report["models"].size() : 0;
-}
 
 Json Summarise(const Model& model) {
   double error_sum = 0;
@@ -37,7 +30,8 @@ Json Summarise(const Model& model) {
           {"mean_reprojection_px", observations > 0 ? Json(error_sum / observations) : Json()}};
 }
 
-void AddOutcome(Session& session, const PhotoReconstruction& outcome, Json& report) {
+void AddOutcome(Session& session, const PhotoReconstruction& outcome, const OutputFolder& folder,
+                Json& report) {
   report["device"] = session.context().device_name();
   report["rayweld"] = Version();
   if (outcome.failure) report["error"] = *outcome.failure;
@@ -45,7 +39,7 @@ void AddOutcome(Session& session, const PhotoReconstruction& outcome, Json& repo
   report.update(outcome.models.empty() ? Summarise(Model()) : Summarise(outcome.models.front()));
   report["models"] = Json::array();
   for (std::size_t i = 0; i < outcome.models.size(); ++i) {
-    report["models"].push_back({{"folder", ModelFolder(i).string()}});
+    report["models"].push_back({{"folder", folder.ModelFolder(i).string()}});
     report["models"].back().update(Summarise(outcome.models[i]));
   }
   report["skipped"] = ListLeftOut(session.console(), "Skipped", outcome.skipped);
@@ -69,15 +63,6 @@ void AddPeakMemory(const Context& context, Json& report) {
   report["device_mb"] = static_cast<double>(context.peak_buffer_bytes()) / 1e6;
 }
 
-void WriteModels(const fs::path& out, const std::vector<Model>& models, ModelFormat format,
-                 std::size_t earlier_models) {
-  for (std::size_t i = 0; i < models.size(); ++i) {
-    WriteModel(out / ModelFolder(i), models[i], {.format = format});
-  }
-  WritePly(out / "points.ply", models.front());
-  for (std::size_t i = models.size(); i < earlier_models; ++i) RemoveModel(out / ModelFolder(i));
-}
-
 void PrintSummary(Console& console, const fs::path& out, const Json& report) {
   for (const auto& [stage, seconds] : report["seconds"].items()) {
     console.Detail(fmt::format("{:<20}{:8.3f} s", stage, seconds.get<double>()));
@@ -95,9 +80,9 @@ void PrintSummary(Console& console, const fs::path& out, const Json& report) {
                     median.get<double>(), report["auc_1"].get<double>()));
   }
   if (!report.contains("error")) {
-    console.Say(fmt::format("Done in {:.2f} s on {}. Open {} to see the points.",
+    console.Say(fmt::format("Done in {:.2f} s on {}. Open {} to see the result.",
                             report["seconds"]["total"].get<double>(),
-                            report["device"].get<std::string>(), (out / "points.ply").string()));
+                            report["device"].get<std::string>(), (out / "report.html").string()));
   }
 }
 
@@ -115,29 +100,46 @@ std::vector<Argument> ReconstructionJob::WithOptions(std::vector<Argument> argum
 }
 
 Status ReconstructionJob::Run(Session& session, const fs::path& photos, const fs::path& out,
-                              const std::optional<Model>& truth, Json& report) const {
+                              const std::optional<Model>& truth, Json& report,
+                              const std::optional<UndistortOptions>& undistort) const {
   PrepareOutputFolder(out);
   PhotoOptions options = options_;
   options.lens = LensNamed(camera_model_).value();
-  const PhotoReconstruction outcome = ReconstructPhotos(session.context(), photos, options);
-  AddOutcome(session, outcome, report);
+  PhotoReconstruction outcome = ReconstructPhotos(session.context(), photos, options);
+  const OutputFolder folder(out, text_ ? ModelFormat::kBinaryAndText : ModelFormat::kBinary,
+                            undistort);
+  AddOutcome(session, outcome, folder, report);
   const bool has_model = !outcome.models.empty();
   if (truth && has_model) AddPoseError(ComparePoses(outcome.models.front(), *truth), report);
 
   const DeferInterrupts while_writing;
-  const double began_writing = session.seconds();
-  const std::size_t earlier_models = CountEarlierModels(out);
-  if (has_model) {
-    WriteModels(out, outcome.models, text_ ? ModelFormat::kBinaryAndText : ModelFormat::kBinary,
-                earlier_models);
+  const bool writes_reports = has_model || !folder.HasEarlierResult();
+  double last = session.seconds();
+  const auto finish = [&](const char* stage) {
+    report["seconds"][stage] = session.seconds() - last;
+    last = session.seconds();
+  };
+  if (has_model && undistort) {
+    folder.WriteUndistorted(session.context(), outcome.models.front(), photos);
+    finish("undistort");
   }
-  report["seconds"]["write"] = session.seconds() - began_writing;
+  std::future<void> page;
+  if (writes_reports) {
+    outcome.seconds.clear();
+    for (const auto& [stage, seconds] : report["seconds"].items())
+      outcome.seconds.push_back({stage, seconds});
+    page = std::async(std::launch::async, WriteReportPage, out / "report.html", std::cref(outcome),
+                      session.context().device_name());
+  }
+  if (has_model) folder.WriteModels(outcome.models);
+  if (page.valid()) page.get();
+  finish("write");
   report["seconds"]["total"] = session.seconds();
   AddPeakMemory(session.context(), report);
-  if (has_model || earlier_models == 0) {
+  if (writes_reports) {
     WriteWholeFile(out / "report.json", ToText(report, 2));
   } else {
-    session.console().Say(fmt::format("The earlier result in {} is unchanged.", out.string()));
+    session.console().Say(fmt::format("The earlier model in {} is unchanged.", out.string()));
   }
   PrintSummary(session.console(), out, report);
   return outcome.failure ? Status::kFailed : Status::kDone;

@@ -8,6 +8,7 @@
 
 #include "command.h"
 #include "rayweld/photos.h"
+#include "rayweld/undistort.h"
 
 namespace rayweld::cli {
 
@@ -20,8 +21,8 @@ class ReconstructionJob {
 
   /// With `truth`, the report also holds the pose error.
   Status Run(Session& session, const std::filesystem::path& photos,
-             const std::filesystem::path& out, const std::optional<Model>& truth,
-             Json& report) const;
+             const std::filesystem::path& out, const std::optional<Model>& truth, Json& report,
+             const std::optional<UndistortOptions>& undistort = std::nullopt) const;
 
  private:
   PhotoOptions options_;

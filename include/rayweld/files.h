@@ -1,6 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
+#include <string>
 #include <string_view>
 
 namespace rayweld {
@@ -11,5 +13,14 @@ void WriteWholeFile(const std::filesystem::path& path, std::string_view bytes);
 
 /// Creates a folder and its parents, and throws kUnwritableOutput unless files can be made in it.
 void PrepareOutputFolder(const std::filesystem::path& folder);
+
+/// Throws kUnwritableOutput unless new images may go into `folder`: it must be missing, empty or
+/// claimed before, and must not hold `input`.
+void CheckImageFolder(const std::filesystem::path& folder, const std::filesystem::path& input);
+
+/// Makes the check, removes the images of the last claim, and notes the relative names of the next
+/// ones in a hidden file beside the folder. ListPhotos passes over a claimed subfolder.
+void ClaimImageFolder(const std::filesystem::path& folder, const std::filesystem::path& input,
+                      std::span<const std::string> names);
 
 }  // namespace rayweld

@@ -1,7 +1,7 @@
 rayweld_add_layer(image
   SOURCES blur.cc blur_simd.cc convert.cc convert_simd.cc frame_uploader.cc resize.cc resize_simd.cc
           views.cc
-  CUDA_SOURCES blur_narrow.cu blur_wide.cu convert.cu resize.cu
+  CUDA_SOURCES blur_narrow.cu blur_wide.cu convert.cu remap.cu resize.cu
   USES runtime
   LIBRARIES hwy::hwy)
 # GCC will not vectorise the clamps of the YUV formulas while a comparison may trap.

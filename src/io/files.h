@@ -61,6 +61,9 @@ class StagedFile {
   std::filesystem::path temporary_;
 };
 
+/// The file in which ClaimImageFolder lists a folder's images.
+std::filesystem::path ImageListOf(const std::filesystem::path& folder);
+
 /// With its dot, in lower case.
 std::string LowerCaseExtension(const std::filesystem::path& path);
 

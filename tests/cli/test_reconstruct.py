@@ -125,4 +125,4 @@ def test_unrelated_photos_fail_without_a_model(rayweld, tmp_path):
         rayweld.run("demo", folder, "--photos", 1, "--seed", seed, "--render-only", *SMALL)
     report = rayweld.json("reconstruct", tmp_path / "photos", tmp_path / "out", status=1)
     assert (report["images"], report["registered"], len(report["unregistered"])) == (3, 0, 3)
-    assert [path.name for path in (tmp_path / "out").iterdir()] == ["report.json"]
+    assert {path.name for path in (tmp_path / "out").iterdir()} == {"report.html", "report.json"}

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "rayweld/context.h"
+
+namespace rayweld {
+
+struct KeyframeOptions {
+  /// How many to aim at. By default, one each time the picture has moved by 6% of its longer side.
+  std::optional<int> frames;
+};
+
+struct Keyframes {
+  int decoded = 0;
+  std::vector<int> frames;            ///< Their numbers in the video, from 0.
+  std::optional<std::string> damage;  ///< See VideoReader::damage.
+};
+
+/// Picks sharp frames of a video file that are spaced evenly by motion, and writes frame 12 as
+/// `folder`/frame_000012.jpg. The folder is claimed as by ClaimImageFolder. A camera that never
+/// moves gives one frame, which is not written.
+Keyframes ExtractKeyframes(Context& context, const std::filesystem::path& video,
+                           const std::filesystem::path& folder,
+                           const KeyframeOptions& options = {});
+
+}  // namespace rayweld

@@ -1,0 +1,149 @@
+// The 3D view. Points are drawn by hand into a depth buffer, so the page needs no WebGL.
+class Viewer {
+  // cloud: base 64 of nine bytes a point. photos: those with a frustum.
+  constructor(canvas, cloud, photos, onPick) {
+    const bytes = Uint8Array.from(atob(cloud), (letter) => letter.charCodeAt(0));
+    const records = new DataView(bytes.buffer);
+    this.colours = new Uint32Array(bytes.length / 9);
+    this.positions = new Float32Array(3 * this.colours.length);
+    for (let i = 0; i < this.colours.length; ++i) {
+      for (let axis = 0; axis < 3; ++axis) {
+        this.positions[3 * i + axis] = records.getInt16(9 * i + 2 * axis, true) / 4096;
+      }
+      this.colours[i] = (records.getUint32(9 * i + 5, true) >>> 8) | 0xff000000;
+    }
+    Object.assign(this, { canvas, photos, chosen: null, yaw: 0.5, pitch: 0.4 });
+
+    // Start with both the points and most cameras in view.
+    const reaches = photos.map(({ frustum: [x, y, z] }) => Math.hypot(x, y, z)).sort((a, b) => a - b);
+    const reach = Math.max(1, reaches[Math.floor(0.9 * reaches.length)] ?? 1);
+    const mean = (axis) => photos.reduce((sum, { frustum }) => sum + frustum[axis], 0) / photos.length;
+    this.target = [0, 1, 2].map((axis) => (photos.length ? 0.4 * mean(axis) : 0));
+    this.distance = 1.1 + 1.1 * reach;
+    this.frustumSize = (0.5 * reach) / Math.sqrt(Math.max(photos.length, 20));
+    this.listen(onPick);
+    this.draw();
+  }
+
+  listen(onPick) {
+    const canvas = this.canvas;
+    let last = null;
+    let travelled = 0;
+    canvas.onpointerdown = (event) => ([last, travelled] = [event, 0]);
+    addEventListener("pointermove", (event) => {
+      if (!last) return;
+      const [dx, dy] = [event.clientX - last.clientX, event.clientY - last.clientY];
+      last = event;
+      travelled += Math.hypot(dx, dy);
+      if (event.shiftKey) {
+        const [right, up] = this.axes();
+        const step = this.distance / this.focal();
+        this.target = this.target.map((value, axis) => value + step * (dy * up[axis] - dx * right[axis]));
+      } else {
+        this.yaw -= dx / 200;
+        this.pitch = Math.max(-1.57, Math.min(1.57, this.pitch + dy / 200));
+      }
+      this.redraw();
+    });
+    addEventListener("pointerup", (event) => {
+      const box = canvas.getBoundingClientRect();
+      if (last && travelled < 4) onPick(this.photoAt(event.clientX - box.left, event.clientY - box.top));
+      last = null;
+    });
+    canvas.onwheel = (event) => {
+      event.preventDefault();
+      this.distance *= Math.exp(Math.max(-0.3, Math.min(0.3, event.deltaY / 600)));
+      this.redraw();
+    };
+    addEventListener("resize", () => this.redraw());
+  }
+
+  focal() {
+    return 1.3 * this.canvas.clientHeight;
+  }
+
+  // The eye's right, up and back.
+  axes() {
+    const [sy, cy, sp, cp] = [Math.sin(this.yaw), Math.cos(this.yaw), Math.sin(this.pitch), Math.cos(this.pitch)];
+    return [[cy, 0, -sy], [-sp * sy, cp, -sp * cy], [cp * sy, sp, cp * cy]];
+  }
+
+  // Returns a function that puts a point's column, row and depth into `out`.
+  projector() {
+    const [right, up, back] = this.axes();
+    const [tx, ty, tz] = this.target;
+    const { clientWidth, clientHeight } = this.canvas;
+    const [focal, distance] = [this.focal(), this.distance];
+    return (x, y, z, out = []) => {
+      x -= tx;
+      y -= ty;
+      z -= tz;
+      out[2] = distance - (back[0] * x + back[1] * y + back[2] * z);
+      out[0] = clientWidth / 2 + (focal * (right[0] * x + right[2] * z)) / out[2];
+      out[1] = clientHeight / 2 - (focal * (up[0] * x + up[1] * y + up[2] * z)) / out[2];
+      return out;
+    };
+  }
+
+  // The apex and the four corners on the screen; none if any is behind the eye.
+  outline({ frustum }, project) {
+    const corners = [0, 3, 6, 9, 12].map((first) =>
+      project(...[0, 1, 2].map((axis) => frustum[axis] + (first ? this.frustumSize * frustum[first + axis] : 0))));
+    return corners.every((corner) => corner[2] > 0.01) ? corners : [];
+  }
+
+  photoAt(x, y) {
+    const project = this.projector();
+    let [best, least] = [null, 24];
+    for (const photo of this.photos) {
+      const corners = this.outline(photo, project);
+      const middle = [0, 1].map((axis) => corners.reduce((sum, corner) => sum + corner[axis], 0) / 5);
+      for (const [column, row] of corners.length ? [corners[0], middle] : []) {
+        const distance = Math.hypot(column - x, row - y);
+        if (distance < least) [best, least] = [photo, distance];
+      }
+    }
+    return best;
+  }
+
+  redraw() {
+    this.pending ??= requestAnimationFrame(() => this.draw());
+  }
+
+  draw() {
+    this.pending = null;
+    const width = (this.canvas.width = this.canvas.clientWidth);
+    const height = (this.canvas.height = this.canvas.clientHeight);
+    const pen = this.canvas.getContext("2d");
+    const picture = pen.createImageData(width, height);
+    const pixels = new Uint32Array(picture.data.buffer);
+    const depths = new Float32Array(pixels.length).fill(Infinity);
+    const project = this.projector();
+    const size = this.colours.length < 10000 ? 3 : 2;
+    const [positions, at] = [this.positions, new Float32Array(3)];
+    for (let i = 0; i < this.colours.length; ++i) {
+      project(positions[3 * i], positions[3 * i + 1], positions[3 * i + 2], at);
+      if (!(at[2] > 0.01 && at[0] >= 0 && at[1] >= 0 && at[0] < width - size && at[1] < height - size)) continue;
+      for (let row = 0; row < size; ++row) {
+        const first = ((at[1] | 0) + row) * width + (at[0] | 0);
+        for (let pixel = first; pixel < first + size; ++pixel) {
+          if (at[2] >= depths[pixel]) continue;
+          depths[pixel] = at[2];
+          pixels[pixel] = this.colours[i];
+        }
+      }
+    }
+    pen.putImageData(picture, 0, 0);
+
+    for (const photo of this.photos) {
+      const corners = this.outline(photo, project);
+      if (!corners.length) continue;
+      pen.strokeStyle = photo === this.chosen ? "#f2b544" : "#5aa9ff";
+      pen.lineWidth = photo === this.chosen ? 2.5 : 1;
+      pen.lineJoin = "round";
+      pen.beginPath();
+      for (const corner of [0, 1, 2, 0, 3, 4, 0, 1, 4, 3, 2]) pen.lineTo(corners[corner][0], corners[corner][1]);
+      pen.stroke();
+    }
+  }
+}

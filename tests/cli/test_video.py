@@ -1,0 +1,68 @@
+import numpy as np
+import pycolmap
+import pytest
+from PIL import Image, ImageFilter
+from poses import worst_pose_error_deg
+
+WIDTH, HEIGHT, POSES = 400, 300, 48
+SHOWN = [*range(16), *[16] * 24, *range(17, POSES)]  # The pose of each frame, with a pause.
+
+
+@pytest.fixture(scope="module")
+def walk(cpu, tmp_path_factory):
+    """The folder with the true cameras, and the frames. Every third one is blurred."""
+    folder = tmp_path_factory.mktemp("walk")
+    cpu.run(
+        "demo", folder, "--photos", POSES, "--width", WIDTH, "--height", HEIGHT, "--render-only"
+    )
+    photos = [Image.open(folder / f"images/{pose:04}.jpg") for pose in SHOWN]
+    blur = ImageFilter.GaussianBlur(2)
+    return folder, np.array([p.filter(blur) if i % 3 == 0 else p for i, p in enumerate(photos)])
+
+
+def test_a_clip_gives_sharp_spaced_frames_and_true_poses(rayweld, ffmpeg, walk, tmp_path):
+    clip = tmp_path / "-my 'clip': é<script>.mp4"
+    ffmpeg.encode(walk[1], clip, "-c:v", "libx264", "-preset", "veryfast", "-crf", 14)
+    flags = ("--frames", 12, "--max-features", 1500)
+    report = rayweld.json("reconstruct", clip, tmp_path / "out", *flags)
+    frames = report["video"]["frames"]
+    assert report["video"]["decoded"] == len(SHOWN)
+    assert report["registered"] == len(frames) == 12
+    assert all(frame % 3 for frame in frames)
+    steps = np.diff([SHOWN[frame] for frame in frames])
+    assert 2 <= steps.min() <= steps.max() <= 8
+    model = pycolmap.Reconstruction(tmp_path / "out/sparse/0")
+    truth = pycolmap.Reconstruction(walk[0] / "truth")
+    assert worst_pose_error_deg(model, truth, lambda name: f"{SHOWN[int(name[6:12])]:04}.jpg") < 1.5
+
+
+def test_a_turned_10_bit_clip_of_uneven_rate(rayweld, ffmpeg, walk, tmp_path):
+    upright = walk[1][1:14]
+    uneven = ("-vf", "setpts=N*N/(30*TB)", "-vsync", "passthrough")
+    hevc = ("-c:v", "libx265", "-pix_fmt", "yuv420p10le", "-x265-params", "log-level=none:crf=12")
+    stored = np.rot90(upright, -1, (1, 2))
+    ffmpeg.encode(stored, tmp_path / "a.mov", *uneven, *hevc, "-preset", "ultrafast")
+    turn = ("-c", "copy", "-metadata:s:v", "rotate=90")
+    ffmpeg.run("-i", tmp_path / "a.mov", *turn, tmp_path / "b.mov")
+    words = ("reconstruct", tmp_path / "b.mov", tmp_path / "out", "--undistort", "--frames", 4)
+    video = rayweld.json(*words, "--max-features", 1000)["video"]
+    assert video["decoded"] == len(upright)
+    for frame in video["frames"]:
+        written = Image.open(tmp_path / f"out/distorted/images/frame_{frame:06}.jpg")
+        assert np.abs(np.asarray(written, int) - upright[frame]).mean() < 5
+    assert len(list((tmp_path / "out/images").iterdir())) == 4
+    assert rayweld.json(*words, "--max-features", 1000, "--threads", 1)["video"] == video
+
+
+def test_a_clip_without_movement_fails_and_says_so(cpu, ffmpeg, walk, tmp_path):
+    ffmpeg.encode(walk[1][16:40], tmp_path / "still.mkv", "-c:v", "ffv1")
+    report = cpu.json("reconstruct", tmp_path / "still.mkv", tmp_path / "out", status=1)
+    assert "still.mkv: no movement" in report["error"]
+
+
+def test_a_clip_cut_short_is_used_with_a_warning(cpu, ffmpeg, walk, tmp_path):
+    clip = tmp_path / "cut.mkv"
+    ffmpeg.encode(walk[1][:16], clip, "-c:v", "ffv1")
+    clip.write_bytes(clip.read_bytes()[: clip.stat().st_size * 3 // 4])
+    result = cpu.run("reconstruct", clip, tmp_path / "out", "--frames", 3, "--max-features", 800)
+    assert "cut.mkv is damaged or cut short" in result.stderr
