@@ -26,6 +26,7 @@ endforeach()
 
 if(RAYWELD_BUILD_CLI AND EXISTS ${PROJECT_SOURCE_DIR}/cli/CMakeLists.txt)
   add_subdirectory(cli)
+  add_subdirectory(compat/colmap)
 endif()
 if(RAYWELD_BUILD_EXAMPLES AND EXISTS ${PROJECT_SOURCE_DIR}/examples/CMakeLists.txt)
   add_subdirectory(examples)

@@ -39,7 +39,10 @@ T Unaligned(const std::uint8_t* bytes) {
 }  // namespace
 
 Canvas::Canvas(Context& context, const CanvasLayout& layout, std::uint64_t seed)
-    : context_(context), layout_(layout) {
+    : context_(context),
+      layout_(layout),
+      format_(Describe(layout.format)),
+      pitch_(RowBytes(layout.format, layout.width) + layout.padding) {
   const std::ptrdiff_t row_bytes = RowBytes(layout.format, layout.width);
   const std::ptrdiff_t rows = PackedBytes(layout.format, layout.width, layout.height) / row_bytes;
   host_.assign(layout.offset + rows * row_bytes + (rows - 1) * layout.padding, kPadding);
@@ -77,17 +80,14 @@ bool Canvas::Fetch() {
   return std::ranges::count(erased, kPadding) == std::ssize(erased);
 }
 
-int Canvas::channels() const {
-  return Describe(layout_.format).samples * Describe(layout_.format).planes;
-}
+int Canvas::channels() const { return format_.samples * format_.planes; }
 
 double Canvas::Level(int x, int y, int channel) const {
-  const FormatDescription format = Describe(layout_.format);
   const std::uint8_t* sample =
-      host_view().row(y, channel / format.samples) +
-      (x * format.samples + channel % format.samples) * format.sample_bytes;
-  if (format.sample_bytes == 4) return 255.0 * Unaligned<float>(sample);
-  return format.sample_bytes == 2 ? Unaligned<std::uint16_t>(sample) / 257.0 : *sample;
+      &host_[layout_.offset + (channel / format_.samples * layout_.height + y) * pitch_ +
+             (x * format_.samples + channel % format_.samples) * format_.sample_bytes];
+  if (format_.sample_bytes == 4) return 255.0 * Unaligned<float>(sample);
+  return format_.sample_bytes == 2 ? Unaligned<std::uint16_t>(sample) / 257.0 : *sample;
 }
 
 double Canvas::MaxError(const std::function<double(int, int, int)>& expected) const {

@@ -43,6 +43,8 @@ class Canvas {
  private:
   Context& context_;
   CanvasLayout layout_;
+  FormatDescription format_;
+  std::ptrdiff_t pitch_;
   std::vector<std::uint8_t> host_;
   Buffer<std::uint8_t> device_;
 };

@@ -1,0 +1,43 @@
+#include "call.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace rayweld::stand_in {
+
+Call::Call(std::span<char* const> words)
+    : flags(words), seed(std::max(flags.Integer("random_seed").value_or(0), 0)) {}
+
+void Call::FinishFlags() {
+  if (const std::vector<std::string> ignored = flags.Ignored(); !ignored.empty()) {
+    console.Say(
+        fmt::format("warning: ignoring what only tunes COLMAP: {}", fmt::join(ignored, ", ")));
+  }
+}
+
+Context& Call::Start(const std::string& group) {
+  ContextOptions options{.startup = Startup::kInBackground,
+                         .progress = [this](const Progress& progress) {
+                           console.Show(progress);
+                           return true;
+                         }};
+  // Scripts pass use_gpu 1 whether or not there is one, so it allows the GPU and does not demand
+  // it.
+  if (flags.Switch(group + ".use_gpu") == false) options.device = Device::kCpu;
+  if (const auto indices = flags.Text(group + ".gpu_index")) {
+    options.cuda_index = std::max(static_cast<int>(std::strtol(indices->c_str(), nullptr, 10)), 0);
+  }
+  if (const auto threads = flags.Integer(group + ".num_threads"); threads > 0)
+    options.threads = threads;
+  if (const auto device = flags.Text("device"); device && device != "auto") {
+    if (device != "cpu" && device != "cuda")
+      Refuse("--device is {}; pass auto, cpu or cuda", *device);
+    options.device = device == "cpu" ? Device::kCpu : Device::kCuda;
+  }
+  FinishFlags();
+  return context_.emplace(options);
+}
+
+}  // namespace rayweld::stand_in

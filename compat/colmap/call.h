@@ -1,0 +1,43 @@
+// One run of one command.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "cli/console.h"
+#include "flags.h"
+#include "rayweld/context.h"
+
+namespace rayweld::stand_in {
+
+class Call {
+ public:
+  explicit Call(std::span<char* const> words);
+
+  Flags flags;
+  cli::Console console{cli::Verbosity::kNormal};
+  const std::uint64_t seed;
+
+  /// Called once the command has taken its flags: warns of the ignored ones, or refuses.
+  void FinishFlags();
+  /// Also takes the flags of a group, such as "SiftMatching", that choose the device, and starts
+  /// it.
+  Context& Start(const std::string& group);
+
+ private:
+  std::optional<Context> context_;
+};
+
+void ExtractFeatures(Call& call);
+void MatchExhaustively(Call& call);
+void MatchSequentially(Call& call);
+void MatchByRetrieval(Call& call);
+void Map(Call& call);
+void AdjustModel(Call& call);
+void UndistortImages(Call& call);
+void ConvertModel(Call& call);
+void AnalyzeModel(Call& call);
+
+}  // namespace rayweld::stand_in

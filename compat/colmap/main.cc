@@ -1,0 +1,71 @@
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+#include <string_view>
+
+#include "call.h"
+#include "rayweld/system.h"
+
+namespace rayweld::stand_in {
+namespace {
+
+struct Command {
+  std::string_view name;
+  void (*run)(Call&);
+  std::string_view needs;
+};
+
+constexpr auto kCommands = std::to_array<Command>({
+    {"feature_extractor", ExtractFeatures, "--database_path FILE --image_path DIR"},
+    {"exhaustive_matcher", MatchExhaustively, "--database_path FILE"},
+    {"sequential_matcher", MatchSequentially, "--database_path FILE"},
+    {"vocab_tree_matcher", MatchByRetrieval, "--database_path FILE"},
+    {"mapper", Map, "--database_path FILE --image_path DIR --output_path DIR"},
+    {"global_mapper", Map, "--database_path FILE --image_path DIR --output_path DIR"},
+    {"bundle_adjuster", AdjustModel, "--input_path DIR --output_path DIR"},
+    {"image_undistorter", UndistortImages, "--image_path DIR --input_path DIR --output_path DIR"},
+    {"model_converter", ConvertModel,
+     "--input_path DIR --output_path PATH --output_type BIN|TXT|PLY"},
+    {"model_analyzer", AnalyzeModel, "--path DIR"},
+});
+
+void PrintHelp() {
+  // nerfstudio takes the version from the word after "COLMAP".
+  fmt::print("COLMAP 3.13.0 stand-in: rayweld-colmap {}\n\nUsage: rayweld-colmap COMMAND FLAGS\n\n",
+             Version());
+  for (const auto& [name, run, needs] : kCommands) fmt::print("  {:<20}{}\n", name, needs);
+  fmt::print(
+      "\nOther flags are COLMAP's, old or new; docs/colmap.md lists those that are honoured.\n");
+}
+
+/// Skips the destructors, since unloading CUDA takes longer than some whole commands.
+[[noreturn]] void Exit(int status) { std::_Exit(std::fflush(stdout) == 0 ? status : 1); }
+
+void Run(std::span<char* const> words) {
+  const auto asks_for_help = [](std::string_view word) { return word == "-h" || word == "--help"; };
+  if (words.empty() || std::string_view(words[0]) == "help" ||
+      std::ranges::any_of(words, asks_for_help)) {
+    PrintHelp();
+    Exit(0);
+  }
+  const auto* command = std::ranges::find(kCommands, words[0], &Command::name);
+  if (command == kCommands.end())
+    Refuse("{} is not offered; see -h, or use COLMAP for it", words[0]);
+  Call call(words.subspan(1));
+  command->run(call);
+  call.console.ClearBar();
+  Exit(0);
+}
+
+}  // namespace
+}  // namespace rayweld::stand_in
+
+int main(int argc, char** argv) try {
+  rayweld::stand_in::Run({argv + 1, argv + argc});
+} catch (const std::exception& exception) {
+  rayweld::cli::Console(rayweld::cli::Verbosity::kQuiet)
+      .Complain(std::string("rayweld-colmap: ") + exception.what());
+  const auto* error = dynamic_cast<const rayweld::Error*>(&exception);
+  return error == nullptr || error->kind() == rayweld::ErrorKind::kDevice ? 1 : 2;
+}
