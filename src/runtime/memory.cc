@@ -1,6 +1,8 @@
 #include "runtime/memory.h"
 
+#include <sys/mman.h>
 #include <algorithm>
+
 #include <cstring>
 #include <limits>
 #include <new>
@@ -12,7 +14,8 @@
 namespace rayweld {
 namespace {
 
-constexpr std::align_val_t kAlignment{256};
+constexpr std::size_t kAlignment = 256;
+constexpr std::size_t kHugePage = std::size_t{2} << 20U;
 
 void Count(MemoryUse& use, std::size_t bytes) {
   const std::size_t now = use.now += bytes;
@@ -47,14 +50,20 @@ std::shared_ptr<void> detail::Allocate(Context& context, std::int64_t count,
             }};
   }
 #endif
-  void* memory = ::operator new(bytes, kAlignment, std::nothrow);
+  const bool large = bytes >= 4 * kHugePage;
+  const std::align_val_t alignment{large ? kHugePage : kAlignment};
+  void* memory = ::operator new(bytes, alignment, std::nothrow);
   if (memory == nullptr) {
     Fail(ErrorKind::kDevice, "out of memory: {} MB more are needed; make the job smaller",
          bytes / 1'000'000 + 1);
   }
+#ifdef MADV_HUGEPAGE
+  // With small pages, every row of a large image has its own, and each is first a fault.
+  if (large) madvise(memory, bytes, MADV_HUGEPAGE);
+#endif
   Count(*use, bytes);
-  return {memory, [use, bytes](void* held) {
-            ::operator delete(held, kAlignment);
+  return {memory, [use, bytes, alignment](void* held) {
+            ::operator delete(held, alignment);
             use->now -= bytes;
           }};
 }
