@@ -31,6 +31,8 @@ struct SiftOptions {
   /// The least difference of Gaussians, in grey levels of 0 to 255. The default is just above the
   /// rounding noise of 8-bit pixels, so that max_features decides.
   float threshold = 0.25F;
+  /// Replaces `threshold` in the first octave, where noise and fine texture gather.
+  std::optional<float> first_threshold;
   /// The most octaves to search, an enlarged one included; by default, all that the image has.
   std::optional<int> octaves;
   /// The largest ratio of a keypoint's principal curvatures. Points on edges exceed it.

@@ -6,3 +6,6 @@ rayweld_add_layer(sift
   CUDA_SOURCES describe.cu detect.cu download.cu orient.cu resample.cu select.cu
   USES image runtime
   LIBRARIES hwy::hwy)
+
+# Without this, GCC keeps the loops that choose between two floats scalar. Results are the same.
+set_source_files_properties(describe_simd.cc PROPERTIES COMPILE_OPTIONS -fno-trapping-math)

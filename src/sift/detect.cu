@@ -147,6 +147,10 @@ __device__ unsigned Screen(const Plane& base, const Place& place, float threshol
   unsigned bits = 0;
   UNROLL for (int level = 1; level <= kLevels; ++level) {
     const Run8& values = differences[level];
+    // In most photos, whole warps have nothing to look at.
+    float largest = 0;
+    UNROLL for (const float value : values) largest = fmaxf(largest, fabsf(value));
+    if (largest < threshold) continue;
     const Run8 above = LoadFloats<kRun>(tile.At(level, run.row - 1, run.column));
     const Run8 below = LoadFloats<kRun>(tile.At(level, run.row + 1, run.column));
     UNROLL for (int i = 0; i < kRun; ++i) {
@@ -211,7 +215,7 @@ __global__ void __launch_bounds__(kThreads, Design::kBaseSigma < 1.5F ? 4 : 3)
   std::array<Run8, kDifferences> differences;
   BlurAcross(octave, step.weights, place, base, tile, differences);
   __syncthreads();
-  unsigned bits = Screen(octave.base, place, step.sample_threshold(), differences, tile);
+  unsigned bits = Screen(octave.base, place, step.SampleThreshold(place.octave), differences, tile);
 
   // One round, unless the image is a dense pattern.
   for (;;) {

@@ -173,15 +173,18 @@ struct Detect {
   SiftPreset preset = SiftPreset::kAccurate;
   Pyramid pyramid;
   LevelWeights weights{};
-  float threshold = 0;
+  std::array<float, 2> thresholds{};  ///< For the first octave, and for the others.
   float max_edgeness = 0;
   float min_scale_px = 0;
   ImageView mask;  ///< On the device; without data if there is none.
   Span<Candidate> candidates;
   Tally* tally = nullptr;
 
+  constexpr float Threshold(int octave) const {
+    return octave == 0 ? thresholds[0] : thresholds[1];
+  }
   /// The fitted peak is higher than its sample, so weaker samples than the threshold are tried.
-  constexpr float sample_threshold() const { return 0.8F * threshold; }
+  constexpr float SampleThreshold(int octave) const { return 0.8F * Threshold(octave); }
 
   /// Whether the site holds a keypoint, and if so, which.
   template <class Design>
@@ -189,7 +192,7 @@ struct Detect {
     if (!IsExtremum(cube)) return false;
     Peak peak = FitPeak(cube);
     const bool sound = Square(peak.trace) < max_edgeness * peak.determinant &&
-                       std::abs(peak.value) >= threshold && std::abs(peak.x) < 1.5F &&
+                       std::abs(peak.value) >= Threshold(site.octave) && std::abs(peak.x) < 1.5F &&
                        std::abs(peak.y) < 1.5F;
     if (!sound) return false;
     RefinePosition(cube, peak);

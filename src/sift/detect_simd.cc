@@ -117,7 +117,7 @@ class TileSearch {
   /// Examines the sites that are extreme among their six nearest neighbours.
   void SearchRow(int y) {
     const Floats d;
-    const Vector threshold = hn::Set(d, step_.sample_threshold());
+    const Vector threshold = hn::Set(d, step_.SampleThreshold(octave_));
     for (int level = 1; level <= kLevels; ++level) {
       const float* row = Difference(level, y);
       const std::array<const float*, 6> neighbours{row - 1,

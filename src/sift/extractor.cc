@@ -30,6 +30,8 @@ constexpr float kLeastThreshold = 1e-3F;
 void Validate(const SiftOptions& options) {
   Require(options.max_features > 0, "max_features is {}; pass 1 or more", options.max_features);
   Require(options.threshold >= 0, "threshold is {}; pass 0 or more grey levels", options.threshold);
+  Require(options.first_threshold.value_or(0) >= 0,
+          "first_threshold is {}; pass 0 or more grey levels", options.first_threshold.value_or(0));
   Require(options.octaves.value_or(1) > 0, "octaves is {}; pass 1 or more",
           options.octaves.value_or(1));
   Require(options.edge_limit > 1 && std::isfinite(options.edge_limit),
@@ -70,15 +72,22 @@ Filter WithGain(Filter filter, PixelFormat format, float float_white) {
 
 class SiftExtractor::State {
  public:
-  State(Context& context, const SiftOptions& options) : context_(context) { set_options(options); }
+  State(Context& context, const SiftOptions& options) : context_(context), options_(options) {
+    sift::Validate(options);
+    filters_ = sift::MakeFilters(options);
+  }
 
   Context& context() { return context_; }
   const SiftOptions& options() const { return options_; }
 
   void set_options(const SiftOptions& options) {
     sift::Validate(options);
+    // Making the filters takes about as long as a GPU needs for a small image.
+    if (options.preset != options_.preset || options.enlarge != options_.enlarge ||
+        options.initial_blur_px != options_.initial_blur_px) {
+      filters_ = sift::MakeFilters(options);
+    }
     options_ = options;
-    filters_ = sift::MakeFilters(options);
   }
 
   void Extract(const ImageView& image, const std::optional<ImageView>& mask, FeatureSet& features,
@@ -99,7 +108,9 @@ class SiftExtractor::State {
         sift::Detect{.preset = options_.preset,
                      .pyramid = pyramid,
                      .weights = filters_.levels,
-                     .threshold = std::max(options_.threshold, sift::kLeastThreshold),
+                     .thresholds = {std::max(options_.first_threshold.value_or(options_.threshold),
+                                             sift::kLeastThreshold),
+                                    std::max(options_.threshold, sift::kLeastThreshold)},
                      .max_edgeness = Square(options_.edge_limit + 1) / options_.edge_limit,
                      .min_scale_px = options_.min_scale_px,
                      .mask = device_mask ? device_mask->view() : ImageView{},

@@ -30,6 +30,15 @@ TEST_P(SiftOptionsTest, AHigherThresholdGivesFewerFeatures) {
   }
 }
 
+TEST_P(SiftOptionsTest, TheFirstOctaveMayHaveItsOwnThreshold) {
+  const auto in_first = [&](float threshold) {
+    return With({.threshold = threshold, .octaves = 1}).size();
+  };
+  ASSERT_LT(in_first(4), in_first(1));
+  EXPECT_EQ(With({.threshold = 1, .first_threshold = 4}).size(),
+            With({.threshold = 1}).size() - in_first(1) + in_first(4));
+}
+
 TEST_P(SiftOptionsTest, MoreOctavesAndEnlargementGiveMore) {
   for (const SiftPreset preset : {SiftPreset::kAccurate, SiftPreset::kFast}) {
     const auto count = [&](int octaves) {
