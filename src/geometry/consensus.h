@@ -43,6 +43,22 @@ struct LocalSystem {
   Vec<float, Model::kFreedoms> gradient;
 };
 
+/// The chain rule. A compiler may not drop products with zero, so a model says if that is all there
+/// is to do.
+template <class Model, int kRows>
+constexpr auto ByFreedoms(const Mat<float, kRows, 9>& by_matrix,
+                          const Mat<float, 9, Model::kFreedoms>& by_step) {
+  if constexpr (requires { Model::kFreedomsAreEntries; }) {
+    Mat<float, kRows, Model::kFreedoms> jacobian{};
+    UNROLL for (int row = 0; row < kRows; ++row) {
+      UNROLL for (int k = 0; k < Model::kFreedoms; ++k) jacobian(row, k) = by_matrix(row, k);
+    }
+    return jacobian;
+  } else {
+    return by_matrix * by_step;
+  }
+}
+
 template <class Model, class Team>
 HOST_DEVICE LocalSystem<Model> Linearize(const Model& model, Span<const Correspondence> points,
                                          const InlierLoss& loss, const Team& team) {
@@ -63,7 +79,7 @@ HOST_DEVICE LocalSystem<Model> Linearize(const Model& model, Span<const Correspo
     if (!loss.IsInlier(error)) continue;
     sums[kTriangle + kFreedoms + 1] += 1;
     const auto residual = model.Residual(c);
-    const auto jacobian = residual.by_matrix * by_step;
+    const auto jacobian = ByFreedoms<Model>(residual.by_matrix, by_step);
     const float weight = loss.Weight(SquaredNorm(residual.value));
     UNROLL for (int row = 0; row < kFreedoms; ++row) {
       const auto weighted = weight * Column(jacobian, row);

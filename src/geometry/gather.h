@@ -11,7 +11,7 @@ namespace rayweld {
 
 /// Looks up the pixels of each match. A team owns a pair.
 struct GatherCorrespondences {
-  static constexpr int kTeamSize = 256;
+  static constexpr int kTeamSize = 1024;
   Span<const ImagePair> pairs;
   Span<const int> offsets;
   Span<const Match> matches;

@@ -53,6 +53,7 @@ constexpr Mat3f Combine(const std::array<Mat3f, kFreedoms>& tangents,
 struct Homography {
   static constexpr int kSampleSize = 4;
   static constexpr int kFreedoms = 8;
+  static constexpr bool kFreedomsAreEntries = true;
   static constexpr bool kCalibrated = false;
   Mat3f matrix;
 
