@@ -3,6 +3,7 @@ project(rayweld VERSION 0.1.0 DESCRIPTION "From pixels to geometry" LANGUAGES CX
 
 option(RAYWELD_CUDA "Build the CUDA back end where nvcc is found" ON)
 option(RAYWELD_BUILD_CLI "Build the rayweld program" ${PROJECT_IS_TOP_LEVEL})
+option(RAYWELD_BUILD_CUDASIFT "Build the drop-in for CudaSift" ${PROJECT_IS_TOP_LEVEL})
 option(RAYWELD_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(RAYWELD_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(RAYWELD_BUILD_BENCHMARKS "Build rayweld-bench" ${PROJECT_IS_TOP_LEVEL})
@@ -24,6 +25,9 @@ foreach(layer math runtime image sift match geometry sparse bundle io synthetic 
   endif()
 endforeach()
 
+if(RAYWELD_BUILD_CUDASIFT)
+  add_subdirectory(compat/cudasift)
+endif()
 if(RAYWELD_BUILD_CLI AND EXISTS ${PROJECT_SOURCE_DIR}/cli/CMakeLists.txt)
   add_subdirectory(cli)
   add_subdirectory(compat/colmap)

@@ -24,7 +24,7 @@ CLANG_TIDY = "clang-tidy-22"
 SOURCES = {".cc", ".cu"}
 HEADERS = {".h", ".cuh"}
 INCLUDE = re.compile(r'^\s*#\s*include\s+"([^"]+)"', re.MULTILINE)
-INCLUDE_ROOTS = ("include", "src", "tests", ".")
+INCLUDE_ROOTS = ("include", "src", "tests", "compat/cudasift/include", ".")
 
 
 def output_of(*command: str) -> str:
