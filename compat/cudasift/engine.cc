@@ -70,9 +70,9 @@ void Free(void* memory) noexcept {
 void FreeArray(void* array) noexcept {
 #if RAYWELD_WITH_CUDA
   if (array != nullptr && used_gpu && !cpu_only) {
-FreeCudaArray(array);
-return;
-}
+    FreeCudaArray(array);
+    return;
+  }
 #endif
   std::free(array);
 }

@@ -1,10 +1,100 @@
+#include <array>
+
 #include "match/filter.h"
 #include "runtime/chain.cuh"
 
 namespace rayweld::match {
+namespace {
 
-void Run(Cuda& cuda, const TestRatio& step) { RunChained(cuda, step); }
-void Run(Cuda& cuda, const TestMutual& step) { RunChained(cuda, step); }
+constexpr int kThreads = 256;
+
+__device__ unsigned SquaredDifference(uint4 a, uint4 b) {
+  unsigned sum = 0;
+  UNROLL for (const unsigned bytes : {__vabsdiffu4(a.x, b.x), __vabsdiffu4(a.y, b.y),
+                                      __vabsdiffu4(a.z, b.z), __vabsdiffu4(a.w, b.w)}) {
+    sum = __dp4a(bytes, bytes, sum);
+  }
+  return sum;
+}
+
+/// The distance to the member of a bundle whose place in it is `lane`. Each of eight lanes reads
+/// one piece of every member, and then trades half of its sums at a time.
+__device__ int DistanceInBundle(const Descriptor& query, Span<const Descriptor> candidates,
+                                int first, int lane, unsigned lanes) {
+  static_assert(sizeof(Descriptor) == kBundle * sizeof(uint4));
+  const auto piece = [&](const Descriptor& d) {
+    return __ldg(reinterpret_cast<const uint4*>(&d) + lane);
+  };
+  const uint4 own = piece(query);
+  std::array<unsigned, kBundle> sums;
+  UNROLL for (int i = 0; i < kBundle; ++i) {
+    sums[i] = SquaredDifference(
+        own, piece(candidates[min(first + i, static_cast<int>(candidates.size()) - 1)]));
+  }
+  UNROLL for (int half = kBundle / 2; half > 0; half /= 2) {
+    const bool upper = (lane & half) != 0;
+    UNROLL for (int i = 0; i < kBundle / 2; ++i) {
+      if (i >= half) continue;
+      const unsigned kept = upper ? sums[half + i] : sums[i];
+      sums[i] = kept + __shfl_xor_sync(lanes, upper ? sums[i] : sums[half + i], half);
+    }
+  }
+  return static_cast<int>(sums[0]);
+}
+
+/// Eight lanes own a feature. They merge its splits, and then search the bundle of its nearest.
+__global__ void __launch_bounds__(kThreads) RatioKernel(const __grid_constant__ TestRatio step) {
+  const Search& search = step.search;
+  const auto pair = static_cast<int>(blockIdx.y);
+  const auto feature = static_cast<int>((blockIdx.x * kThreads + threadIdx.x) / kBundle);
+  const auto lane = static_cast<int>(threadIdx.x % kBundle);
+  const unsigned lanes = ((1U << kBundle) - 1) << (WarpTeam::rank() - lane);
+  AwaitPrevious();
+
+  Neighbours found;
+  if (feature < search.QueryCount(pair)) {
+    UNROLL for (int first = 0; first < kMaxSplits; first += kBundle) {
+      if (first + lane < search.splits)
+        found = Merge(found, search.Result(pair, first + lane, feature));
+    }
+  }
+  UNROLL for (int mask = 1; mask < kBundle; mask *= 2) {
+    found = Merge(found, {.index = __shfl_xor_sync(lanes, found.index, mask),
+                          .nearest = __shfl_xor_sync(lanes, found.nearest, mask),
+                          .second = __shfl_xor_sync(lanes, found.second, mask)});
+  }
+  if (step.Passes(found)) {
+    const Span<const Descriptor> candidates = search.Candidates(pair);
+    const int first = found.index / kBundle * kBundle;
+    const int distance =
+        DistanceInBundle(search.Query(pair, feature), candidates, first, lane, lanes);
+    if (first + lane != found.index && first + lane < candidates.size()) {
+      found.second = min(found.second, distance);
+    }
+    UNROLL for (int mask = 1; mask < kBundle; mask *= 2) {
+      found.second = min(found.second, __shfl_xor_sync(lanes, found.second, mask));
+    }
+  }
+  const bool passes = lane == 0 && step.Passes(found);
+  if (lane == 0 && feature < search.capacity)
+    search.Partner(pair, feature) = passes ? found.index : -1;
+
+  // One thread counts for the block, since atomics on one address take turns.
+  static_assert(kChunk % (kThreads / kBundle) == 0);
+  __shared__ int first_place;
+  const int before = BlockTeam<kThreads>::CountBefore(passes);
+  if (threadIdx.x == kThreads - 1 && before > 0) first_place = step.Admit(pair, feature, before);
+  __syncthreads();
+  if (passes) step.Propose(pair, first_place + before, feature, found);
+}
+
+}  // namespace
+
+void Run(Cuda& cuda, const TestRatio& step) {
+  const dim3 blocks(DivideUp(step.search.capacity, kThreads / kBundle), step.search.batch.size);
+  LaunchChained<RatioKernel>(cuda, {.blocks = blocks, .threads = kThreads}, step);
+}
+
 void Run(Cuda& cuda, const CollectMatches& step) { RunChained(cuda, step); }
 
 }  // namespace rayweld::match

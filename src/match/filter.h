@@ -3,83 +3,43 @@
 #pragma once
 
 #include "match/search.h"
-#include "runtime/atomic.h"
 
 namespace rayweld::match {
 
-/// The features of a pair's first image whose matches one team writes out.
-inline constexpr int kChunk = 256;
-
-/// What the steps below share, for a batch of pairs.
-struct Ledger {
-  int pair_count = 0;
-  int capacity = 0;
-  int splits = 1;
-  Span<const Neighbours> neighbours;  ///< [pair][split][capacity], from the latest Search.
-  Span<Match> proposals;              ///< [pair][capacity], in no defined order.
-  Span<int> proposal_counts;          ///< [pair], zero at the start.
-  Span<int> partners;                 ///< [pair][capacity]: the feature matched, or -1.
-  Span<int> chunk_counts;             ///< [pair][chunk]: its matches; zero at the start.
-
-  constexpr int chunks() const { return DivideUp(capacity, kChunk); }
-
-  constexpr Neighbours Merged(int pair, int query) const {
-    Neighbours merged;
-    for (int split = 0; split < splits; ++split) {
-      merged = Merge(merged, neighbours[(pair * splits + split) * capacity + query]);
-    }
-    return merged;
-  }
-
-  HOST_DEVICE void Accept(int pair, Match match) const {
-    partners[pair * capacity + match.first] = match.second;
-    AtomicAdd(chunk_counts[pair * chunks() + match.first / kChunk], 1);
-  }
-};
-
-/// Lowe's ratio test. What passes is proposed for the mutual check, or accepted if there is none.
+/// Lowe's ratio test. What passes is accepted, and proposed for the mutual check.
 struct TestRatio {
   static constexpr int kGrain = 4096;
 
-  Batch batch;
-  Span<const int> counts;
+  Search search;  ///< The forward one.
   MatchOptions options;
-  Ledger ledger;
 
-  int size() const { return batch.size * ledger.capacity; }
-  HOST_DEVICE void operator()(int item) const {
-    const int pair = item / ledger.capacity;
-    const int feature = item % ledger.capacity;
-    ledger.partners[item] = -1;
-    if (feature >= counts[batch.pairs[pair].first]) return;
-    const Neighbours found = ledger.Merged(pair, feature);
-    // Squared distances are below 2^24, so floats hold them exactly.
+  /// Squared distances are below 2^24, so floats hold them exactly.
+  constexpr bool Passes(const Neighbours& found) const {
     const float limit = Square(options.max_ratio) * static_cast<float>(found.second);
-    if (found.index < 0 || (found.second != kFar && static_cast<float>(found.nearest) >= limit)) {
-      return;
-    }
-    const Match match{.first = feature, .second = found.index};
-    if (options.mutual) {
-      ledger.proposals[pair * ledger.capacity + AtomicAdd(ledger.proposal_counts[pair], 1)] = match;
-    } else {
-      ledger.Accept(pair, match);
-    }
+    return found.index >= 0 && (found.second == kFar || static_cast<float>(found.nearest) < limit);
   }
-};
 
-/// Accepts the proposals from which the backward search returned to where they began.
-struct TestMutual {
-  static constexpr int kGrain = 4096;
+  /// The CPU's search has one split, and overlooks nothing.
+  int size() const { return search.batch.size * search.capacity; }
+  void operator()(int item) const {
+    const int pair = item / search.capacity;
+    const int feature = item % search.capacity;
+    const Neighbours found =
+        feature < search.QueryCount(pair) ? search.Result(pair, 0, feature) : Neighbours{};
+    const bool passes = Passes(found);
+    search.Partner(pair, feature) = passes ? found.index : -1;
+    if (passes) Propose(pair, Admit(pair, feature, 1), feature, found);
+  }
 
-  Ledger ledger;
+  /// Counts matches of a feature's chunk, and returns the place of the first one's proposal.
+  HOST_DEVICE int Admit(int pair, int feature, int matches) const {
+    AtomicAdd(search.ChunkCount(pair, feature), matches);
+    return AtomicAdd(search.ProposalCount(pair), matches);
+  }
 
-  int size() const { return ledger.pair_count * ledger.capacity; }
-  HOST_DEVICE void operator()(int item) const {
-    const int pair = item / ledger.capacity;
-    const int proposal = item % ledger.capacity;
-    if (proposal >= ledger.proposal_counts[pair]) return;
-    const Match match = ledger.proposals[item];
-    if (ledger.Merged(pair, proposal).index == match.first) ledger.Accept(pair, match);
+  constexpr void Propose(int pair, int place, int feature, const Neighbours& found) const {
+    search.proposals[pair * search.capacity + place] = {
+        .match = {.first = feature, .second = found.index}, .distance = found.nearest};
   }
 };
 
@@ -88,28 +48,29 @@ struct CollectMatches {
   static constexpr int kTeamSize = kChunk;
   static constexpr int kGrain = 32;
 
-  Ledger ledger;
+  int capacity = 0;
+  Span<const int> partners;
+  Span<const int> chunk_counts;
   int matches_before = 0;  ///< Those of earlier batches.
   Span<int> offsets;       ///< From the batch's first pair on.
   Span<Match> matches;
 
-  int size() const { return ledger.pair_count * ledger.chunks(); }
+  int size() const { return static_cast<int>(chunk_counts.size()); }
   template <class Team>
   HOST_DEVICE void operator()(int item, const Team& team) const {
     int before = 0;
-    for (int i = team.rank(); i < item; i += Team::kSize) before += ledger.chunk_counts[i];
+    for (int i = team.rank(); i < item; i += Team::kSize) before += chunk_counts[i];
     int next = matches_before + team.Sum(before);
 
-    const int pair = item / ledger.chunks();
-    const int chunk = item % ledger.chunks();
+    const int pair = item / ChunksOf(capacity);
+    const int chunk = item % ChunksOf(capacity);
     if (team.rank() == 0 && chunk == 0) offsets[pair] = next;
-    if (team.rank() == 0 && item + 1 == ledger.chunk_counts.size()) {
-      offsets[pair + 1] = next + ledger.chunk_counts[item];
+    if (team.rank() == 0 && item + 1 == chunk_counts.size()) {
+      offsets[pair + 1] = next + chunk_counts[item];
     }
     for (int i = team.rank(); i < kChunk; i += Team::kSize) {
       const int feature = chunk * kChunk + i;
-      const int partner =
-          feature < ledger.capacity ? ledger.partners[pair * ledger.capacity + feature] : -1;
+      const int partner = feature < capacity ? partners[pair * capacity + feature] : -1;
       // A GPU team goes round once, and the CPU's has no other members to count.
       next += team.CountBefore(partner >= 0);
       if (partner >= 0) matches[next++] = {.first = feature, .second = partner};
@@ -118,7 +79,6 @@ struct CollectMatches {
 };
 
 void Run(Cuda& cuda, const TestRatio& step);
-void Run(Cuda& cuda, const TestMutual& step);
 void Run(Cuda& cuda, const CollectMatches& step);
 
 }  // namespace rayweld::match

@@ -16,7 +16,7 @@ namespace rayweld {
 namespace match {
 namespace {
 
-/// Bounds the scratch memory, at 24 bytes for each.
+/// Bounds the scratch memory, at 28 bytes for each.
 constexpr int kQueriesPerBatch = Batch::kMaxPairs * 8192;
 
 void Validate(const FeatureSet& features, std::span<const ImagePair> pairs,
@@ -35,65 +35,61 @@ void Validate(const FeatureSet& features, std::span<const ImagePair> pairs,
   }
 }
 
-/// Enough splits that every multiprocessor has several blocks of queries to search for.
+/// Enough splits for two full waves of blocks. But a block takes as long to start as to search a
+/// tile, so beyond two blocks for each multiprocessor, each must have several tiles.
 int ChooseSplits(Context& context, int pair_count, int capacity) {
-  constexpr int kBlocksPerMultiprocessor = 4;
-  constexpr int kMaxSplits = 16;
+  constexpr int kTilesPerBlock = 8;
   const auto& cuda = context.backend().cuda();
   if (!cuda) return 1;
-  const int blocks = pair_count * DivideUp(capacity, kQueriesPerTask);
-  const int splits = 2 * kBlocksPerMultiprocessor * cuda->multiprocessors() / blocks;
-  return std::clamp(splits, 1, std::min(kMaxSplits, DivideUp(capacity, kTile)));
+  const int tiles = DivideUp(capacity, kTile);
+  const auto for_blocks_each = [&](int blocks) {
+    return blocks * cuda->multiprocessors() / (pair_count * DivideUp(capacity, kQueriesPerTask));
+  };
+  const int splits = std::clamp(tiles / kTilesPerBlock, for_blocks_each(2),
+                                for_blocks_each(2 * kBlocksPerMultiprocessor));
+  return std::clamp(splits, 1, std::min(kMaxSplits, tiles));
 }
 
-/// Matches batches of pairs in one set of scratch buffers.
+/// Matches batches of pairs in one block of scratch memory: each allocation would delay the first
+/// launch.
 class BatchMatcher {
  public:
   BatchMatcher(Context& context, const FeatureSet& features, const MatchOptions& options,
                int max_pairs)
-      : context_(context),
-        features_(features),
-        options_(options),
-        splits_(ChooseSplits(context, max_pairs, features.capacity)),
-        neighbours_(context, std::int64_t{max_pairs} * splits_ * features.capacity),
-        proposals_(context, std::int64_t{max_pairs} * features.capacity),
-        partners_(context, proposals_.size()),
-        counters_(context, std::int64_t{max_pairs} * (1 + DivideUp(features.capacity, kChunk))) {}
+      : context_(context), options_(options) {
+    const int splits = ChooseSplits(context, max_pairs, features.capacity);
+    const std::int64_t queries = std::int64_t{max_pairs} * features.capacity;
+    const std::int64_t counters = std::int64_t{max_pairs} * (ChunksOf(features.capacity) + 1);
+    static_assert(sizeof(Neighbours) == 3 * sizeof(int) && sizeof(Proposal) == 3 * sizeof(int));
+    scratch_ = {context, (3 * splits + 3 + 1) * queries + counters};
+    int* proposals = scratch_.data() + 3 * splits * queries;
+    int* partners = proposals + 3 * queries;
+    search_ = {.capacity = features.capacity,
+               .counts = features.counts,
+               .descriptors = features.descriptors,
+               .splits = splits,
+               .neighbours = {reinterpret_cast<Neighbours*>(scratch_.data()), splits * queries},
+               .proposals = {reinterpret_cast<Proposal*>(proposals), queries},
+               .partners = {partners, queries},
+               .counters = {partners + queries, counters}};
+  }
 
-  void Match(std::span<const ImagePair> pairs, int matches_before, Span<int> offsets,
-             Span<rayweld::Match> matches) {
-    Batch batch{.size = static_cast<int>(pairs.size())};
-    std::ranges::copy(pairs, batch.pairs.begin());
-    const int capacity = features_.capacity;
-    const Ledger ledger{.pair_count = batch.size,
-                        .capacity = capacity,
-                        .splits = splits_,
-                        .neighbours = neighbours_,
-                        .proposals = proposals_,
-                        .proposal_counts = counters_.span().subspan(0, batch.size),
-                        .partners = partners_,
-                        .chunk_counts = counters_.span().subspan(
-                            batch.size, std::int64_t{batch.size} * DivideUp(capacity, kChunk))};
-    Search search{.batch = batch,
-                  .capacity = capacity,
-                  .counts = features_.counts,
-                  .descriptors = features_.descriptors,
-                  .splits = splits_,
-                  .neighbours = neighbours_,
-                  .counters = counters_};
-    Run(context_, search);
+  /// Queues all but the writing of the matches.
+  void Find(std::span<const ImagePair> pairs) {
+    search_.batch.size = static_cast<int>(pairs.size());
+    std::ranges::copy(pairs, search_.batch.pairs.begin());
+    search_.backwards = false;
+    Run(context_, search_);
+    Run(context_, TestRatio{.search = search_, .options = options_});
+    search_.backwards = true;
+    if (options_.mutual) Run(context_, search_);
+  }
 
-    Run(context_,
-        TestRatio{
-            .batch = batch, .counts = features_.counts, .options = options_, .ledger = ledger});
-    if (options_.mutual) {
-      search.counters = {};
-      search.proposals = ledger.proposals;
-      search.proposal_counts = ledger.proposal_counts;
-      Run(context_, search);
-      Run(context_, TestMutual{.ledger = ledger});
-    }
-    Run(context_, CollectMatches{.ledger = ledger,
+  void Collect(int matches_before, Span<int> offsets, Span<Match> matches) {
+    const int chunks = search_.batch.size * ChunksOf(search_.capacity);
+    Run(context_, CollectMatches{.capacity = search_.capacity,
+                                 .partners = search_.partners,
+                                 .chunk_counts = search_.counters.subspan(0, chunks),
                                  .matches_before = matches_before,
                                  .offsets = offsets,
                                  .matches = matches});
@@ -101,13 +97,9 @@ class BatchMatcher {
 
  private:
   Context& context_;
-  const FeatureSet& features_;
   MatchOptions options_;
-  int splits_;
-  Buffer<Neighbours> neighbours_;
-  Buffer<rayweld::Match> proposals_;
-  Buffer<int> partners_;
-  Buffer<int> counters_;
+  Buffer<int> scratch_;
+  Search search_;
 };
 
 /// Makes room for `more` matches after the first `used`.
@@ -137,9 +129,9 @@ MatchSet MatchPairs(Context& context, const FeatureSet& features, std::span<cons
                     const MatchOptions& options) {
   match::Validate(features, pairs, options);
   const int pair_count = static_cast<int>(pairs.size());
-  MatchSet result{.pairs = {pairs.begin(), pairs.end()}, .offsets = {context, pair_count + 1}};
+  MatchSet result{.pairs = {pairs.begin(), pairs.end()}};
   if (pair_count == 0 || features.capacity == 0) {
-    Zero(context, result.offsets.span());
+    result.offsets = Zeros<int>(context, pair_count + 1);
     return result;
   }
 
@@ -147,13 +139,14 @@ MatchSet MatchPairs(Context& context, const FeatureSet& features, std::span<cons
                                     std::min(pair_count, match::Batch::kMaxPairs));
   match::BatchMatcher matcher(context, features, options, batch_size);
   for (int done = 0; done < pair_count; done += batch_size) {
-    // Room for every feature of every pair would take gigabytes, so learn how much is in use.
-    const int used = done == 0 ? 0 : ReadElement(context, result.offsets.span(), done);
     context.backend().Report({.stage = "match", .done = done, .total = pair_count});
     const int size = std::min(batch_size, pair_count - done);
+    // Room for every feature of every pair would take gigabytes, so learn how much is in use.
+    const int used = done == 0 ? 0 : ReadElement(context, result.offsets.span(), done);
+    matcher.Find(pairs.subspan(done, size));
+    if (done == 0) result.offsets = {context, pair_count + 1};
     match::Grow(context, result.matches, used, std::int64_t{size} * features.capacity);
-    matcher.Match(pairs.subspan(done, size), used, result.offsets.span().subspan(done, size + 1),
-                  result.matches);
+    matcher.Collect(used, result.offsets.span().subspan(done, size + 1), result.matches);
   }
   context.backend().Report({.stage = "match", .done = pair_count, .total = pair_count});
   return result;

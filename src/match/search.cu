@@ -1,5 +1,9 @@
 // The search on int8 tensor cores. A block owns kQueriesPerTask queries, which stay in registers,
 // and streams its range of candidates through shared memory, a tile at a time.
+//
+// |q - c|^2 = |q|^2 + (|c|^2 - 2 q.c). The bracket orders the candidates c of a query q and fits in
+// 24 bits with its sign, so an int holds it above c's index within a tile. A minimum over such keys
+// then finds a distance and its index at once.
 #include <array>
 #include <cstdint>
 
@@ -17,6 +21,30 @@ constexpr int kGroup = 8;
 constexpr int kRowsPerLane = kQueriesPerTask / kWarps / kGroup;
 constexpr int kQuadsPerPass = kThreads / kQuad;
 constexpr int kPasses = kTile / kQuadsPerPass;
+
+/// A candidate's key is KeyBias + kKeyPerDot * q.c.
+inline constexpr int kKeyPerDot = -2 * kTile;
+constexpr int KeyBias(int squared_norm, int index_in_tile) {
+  return squared_norm * kTile + index_in_tile;
+}
+
+/// After the tile that starts at candidate `first`: if it lowered the nearest key, notes the index.
+/// The key loses its index bits, so that it wins a tie with any later tile.
+constexpr void CloseTile(int key_before, int first, int& nearest_key, int& index) {
+  if (nearest_key == key_before) return;
+  index = first + (nearest_key & (kTile - 1));
+  nearest_key &= -kTile;
+}
+
+constexpr int DistanceOfKey(int key, int query_squared_norm) {
+  return key == kFar ? kFar : (key >> kTileBits) + query_squared_norm;
+}
+
+/// The candidate in a column of a tile. Of each four groups, a lane then sees one whole bundle.
+constexpr int CandidateIn(int column) {
+  static_assert(kBundle == 2 * kQuad);
+  return (column & ~0b11110) | (column & 0b00110) << 2 | (column & 0b11000) >> 2;
+}
 
 /// A quarter of a descriptor. A dot product takes its terms in any order, so each lane of a quad
 /// simply holds two whole 16-byte pieces, of queries and candidates alike.
@@ -78,16 +106,15 @@ __device__ void AddPiece(uint4 upper, uint4 lower, uint4 candidate, Dots& dots) 
   Product::Add({upper.z, upper.w}, {lower.z, lower.w}, {candidate.z, candidate.w}, dots);
 }
 
-/// One query's two least keys among the candidates that a lane has seen.
+/// One query's two least keys among the best of the bundles that a lane has seen.
 struct Leaders {
   int nearest = kFar;
   int second = kFar;
   int index = -1;
 
-  __device__ void Offer(int a, int b) {
-    const int least = min(a, b);
-    second = min(min(second, max(a, b)), max(nearest, least));
-    nearest = min(nearest, least);
+  __device__ void Offer(int key) {
+    second = min(second, max(nearest, key));
+    nearest = min(nearest, key);
   }
 };
 
@@ -104,7 +131,8 @@ struct TileShare {
 
   __device__ void Load(Span<const Descriptor> candidates, int first, int end) {
     UNROLL for (int pass = 0; pass < kPasses; ++pass) {
-      const int candidate = first + pass * kQuadsPerPass + static_cast<int>(threadIdx.x) / kQuad;
+      const int candidate =
+          first + pass * kQuadsPerPass + CandidateIn(static_cast<int>(threadIdx.x) / kQuad);
       quarters[pass] = candidate < end ? LoadQuarter(candidates[candidate]) : Quarter{};
     }
   }
@@ -115,8 +143,10 @@ struct TileShare {
       const int column = slot / kQuad;
       tile.low[slot] = quarters[pass].low;
       tile.high[slot] = quarters[pass].high;
-      const int bias = KeyBias(SquaredNormOfQuad(quarters[pass]), column);
-      if (slot % kQuad == 0) tile.biases[column] = column < count ? bias : kFar;
+      const int candidate =
+          pass * kQuadsPerPass + CandidateIn(static_cast<int>(threadIdx.x) / kQuad);
+      const int bias = KeyBias(SquaredNormOfQuad(quarters[pass]), candidate);
+      if (slot % kQuad == 0) tile.biases[column] = candidate < count ? bias : kFar;
     }
   }
 };
@@ -127,17 +157,24 @@ __device__ void SearchTile(const Tile& tile, int first,
                            std::array<Leaders, kRowsPerLane>& leaders) {
   const int lane = WarpTeam::rank();
   const std::array<Leaders, kRowsPerLane> before = leaders;
-  UNROLL for (int column = 0; column < kTile; column += kGroup) {
-    const uint4 low = tile.low[column * kQuad + lane];
-    const uint4 high = tile.high[column * kQuad + lane];
-    const int2 bias = reinterpret_cast<const int2*>(&tile.biases[column])[lane % kQuad];
-    UNROLL for (int row = 0; row < kRowsPerLane; row += 2) {
-      Dots dots{};
-      AddPiece<Product>(queries[row].low, queries[row + 1].low, low, dots);
-      AddPiece<Product>(queries[row].high, queries[row + 1].high, high, dots);
-      leaders[row].Offer(bias.x + kKeyPerDot * dots[0], bias.y + kKeyPerDot * dots[1]);
-      leaders[row + 1].Offer(bias.x + kKeyPerDot * dots[2], bias.y + kKeyPerDot * dots[3]);
+  UNROLL for (int bundles = 0; bundles < kTile; bundles += kQuad * kBundle) {
+    std::array<int, kRowsPerLane> least;
+    least.fill(int{kFar});
+    UNROLL for (int column = bundles; column < bundles + kQuad * kBundle; column += kGroup) {
+      const uint4 low = tile.low[column * kQuad + lane];
+      const uint4 high = tile.high[column * kQuad + lane];
+      const int2 bias = reinterpret_cast<const int2*>(&tile.biases[column])[lane % kQuad];
+      UNROLL for (int row = 0; row < kRowsPerLane; row += 2) {
+        Dots dots{};
+        AddPiece<Product>(queries[row].low, queries[row + 1].low, low, dots);
+        AddPiece<Product>(queries[row].high, queries[row + 1].high, high, dots);
+        UNROLL for (int i = 0; i < 2; ++i) {
+          least[row + i] = __vimin3_s32(least[row + i], bias.x + kKeyPerDot * dots[2 * i],
+                                        bias.y + kKeyPerDot * dots[2 * i + 1]);
+        }
+      }
     }
+    UNROLL for (int row = 0; row < kRowsPerLane; ++row) leaders[row].Offer(least[row]);
   }
   UNROLL for (int row = 0; row < kRowsPerLane; ++row) {
     CloseTile(before[row].nearest, first, leaders[row].nearest, leaders[row].index);
@@ -146,8 +183,8 @@ __device__ void SearchTile(const Tile& tile, int first,
 
 __device__ Neighbours MergeQuad(const Leaders& leaders, int squared_norm) {
   Neighbours merged{.index = leaders.index,
-                    .nearest = SquaredDistance(leaders.nearest, squared_norm),
-                    .second = SquaredDistance(leaders.second, squared_norm)};
+                    .nearest = DistanceOfKey(leaders.nearest, squared_norm),
+                    .second = DistanceOfKey(leaders.second, squared_norm)};
   UNROLL for (int mask = 1; mask < kQuad; mask *= 2) {
     merged = Merge(merged, {.index = __shfl_xor_sync(kFullWarp, merged.index, mask),
                             .nearest = __shfl_xor_sync(kFullWarp, merged.nearest, mask),
@@ -157,24 +194,33 @@ __device__ Neighbours MergeQuad(const Leaders& leaders, int squared_norm) {
 }
 
 template <class Product>
-__global__ void __launch_bounds__(kThreads, 4) SearchKernel(const __grid_constant__ Search step) {
+__global__ void __launch_bounds__(kThreads, kBlocksPerMultiprocessor)
+    SearchKernel(const __grid_constant__ Search step) {
   __shared__ std::array<Tile, 2> tiles;
-  const int split = static_cast<int>(blockIdx.x) % step.splits;
-  const int first_query = static_cast<int>(blockIdx.x) / step.splits * kQueriesPerTask;
   const int pair = static_cast<int>(blockIdx.y);
   AwaitPrevious();
-  if (blockIdx.x == 0) {
+  if (blockIdx.x == 0 && !step.backwards) {
     for (auto i = static_cast<int>(blockIdx.y * kThreads + threadIdx.x); i < step.counters.size();
          i += static_cast<int>(gridDim.y * kThreads)) {
       step.counters[i] = 0;
     }
   }
   const int query_count = step.QueryCount(pair);
+  const Span<const Descriptor> candidates = step.Candidates(pair);
+  const auto candidate_count = static_cast<int>(candidates.size());
+  if (query_count == 0) return;
+  // A backward search stores nothing for a split, so it spreads its fewer queries over more blocks.
+  const int splits = step.backwards
+                         ? min(static_cast<int>(gridDim.x) / DivideUp(query_count, kQueriesPerTask),
+                               2 * step.splits)
+                         : step.splits;
+  const int split = static_cast<int>(blockIdx.x) % splits;
+  const int first_query = static_cast<int>(blockIdx.x) / splits * kQueriesPerTask;
   if (first_query >= query_count) return;
 
-  const Span<const Descriptor> candidates = step.Candidates(pair);
-  const int begin = step.SplitBegin(static_cast<int>(candidates.size()), split);
-  const int end = step.SplitBegin(static_cast<int>(candidates.size()), split + 1);
+  const int begin = DivideUp(candidate_count, kTile) * split / splits * kTile;
+  const int end =
+      min(DivideUp(candidate_count, kTile) * (split + 1) / splits * kTile, candidate_count);
   TileShare share;
   share.Load(candidates, begin, end);
 
@@ -195,10 +241,16 @@ __global__ void __launch_bounds__(kThreads, 4) SearchKernel(const __grid_constan
     SearchTile<Product>(tile, first, queries, leaders);
   }
 
-  UNROLL for (int row = 0; row < kRowsPerLane; ++row) {
-    const Neighbours merged = MergeQuad(leaders[row], SquaredNormOfQuad(queries[row]));
-    const int query = own_query + row * kQuadsPerPass;
-    if (threadIdx.x % kQuad == 0 && query < query_count) step.Result(pair, split, query) = merged;
+  // The lanes of a quad all learn its rows' results, and then each reports a quarter of them.
+  UNROLL for (int first_row = 0; first_row < kRowsPerLane; first_row += kQuad) {
+    const auto own_row = first_row + static_cast<int>(threadIdx.x % kQuad);
+    Neighbours own;
+    UNROLL for (int row = first_row; row < first_row + kQuad; ++row) {
+      const Neighbours merged = MergeQuad(leaders[row], SquaredNormOfQuad(queries[row]));
+      if (row == own_row) own = merged;
+    }
+    const int query = own_query + own_row * kQuadsPerPass;
+    if (query < query_count) step.Report(pair, split, query, own);
   }
 }
 

@@ -1,8 +1,4 @@
-// The two nearest neighbours of many descriptors, exactly.
-//
-// |q - c|^2 = |q|^2 + (|c|^2 - 2 q.c). The bracket orders the candidates c of a query q and fits in
-// 24 bits with its sign, so an int holds it above c's index within a tile. A minimum over such keys
-// then finds a distance and its index at once, and no matrix of scores is ever stored.
+// The nearest neighbours of many descriptors, exactly, without a matrix of scores.
 #pragma once
 
 #include <algorithm>
@@ -13,32 +9,19 @@
 #include "math/host_device.h"
 #include "rayweld/features.h"
 #include "rayweld/matching.h"
+#include "runtime/atomic.h"
 #include "runtime/step.h"
 
 namespace rayweld::match {
 
 inline constexpr int kDimensions = 128;
 inline constexpr int kTileBits = 7;
-inline constexpr int kTile = 1 << kTileBits;  ///< Candidates that share the index bits of a key.
+inline constexpr int kTile = 1 << kTileBits;  ///< Candidates that a GPU block holds at once.
 inline constexpr int kFar = std::numeric_limits<int>::max();
 
-/// A candidate's key is KeyBias + kKeyPerDot * q.c.
-inline constexpr int kKeyPerDot = -2 * kTile;
-constexpr int KeyBias(int squared_norm, int index_in_tile) {
-  return squared_norm * kTile + index_in_tile;
-}
-
-/// After the tile that starts at candidate `first`: if it lowered the nearest key, notes the index.
-/// The key loses its index bits, so that it wins a tie with any later tile.
-constexpr void CloseTile(int key_before, int first, int& nearest_key, int& index) {
-  if (nearest_key == key_before) return;
-  index = first + (nearest_key & (kTile - 1));
-  nearest_key &= -kTile;
-}
-
-constexpr int SquaredDistance(int key, int query_squared_norm) {
-  return key == kFar ? kFar : (key >> kTileBits) + query_squared_norm;
-}
+/// The GPU's search does not look for the second nearest among this many candidates round the
+/// nearest. Keeping only each bundle's best takes a third of the instructions.
+inline constexpr int kBundle = 8;
 
 /// Squared distances; kFar where there are too few candidates.
 struct Neighbours {
@@ -63,50 +46,85 @@ struct Batch {
   int size = 0;
 };
 
-/// Searches forwards, from every feature of a pair's first image into its second; or, if
-/// `proposals` is not empty, backwards from the second feature of each proposal. The candidates are
-/// divided into `splits` ranges, so that a single pair fills the device.
+inline constexpr int kMaxSplits = 16;
+
+/// The features of a pair's first image whose matches one team writes out.
+inline constexpr int kChunk = 256;
+constexpr int ChunksOf(int capacity) { return DivideUp(capacity, kChunk); }
+
+/// A match that awaits the mutual check.
+struct Proposal {
+  Match match;
+  int distance = 0;  ///< Squared.
+};
+
+/// Forwards, it finds the neighbours in a pair's second image of every feature of its first.
+/// Backwards, it searches the first image from the second feature of each proposal, and withdraws
+/// the match on finding a nearer one. The candidates are divided into ranges, the splits, so that a
+/// single pair fills the device.
 struct Search {
   Batch batch;
+  bool backwards = false;
   int capacity = 0;
   Span<const int> counts;
   Span<const Descriptor> descriptors;
-  Span<const Match> proposals;  ///< [pair][capacity]
-  Span<const int> proposal_counts;
   int splits = 1;
-  Span<Neighbours> neighbours;  ///< [pair][split][capacity]
-  Span<int> counters;           ///< Cleared for the steps that follow, which spares them a launch.
+  Span<Neighbours> neighbours;  ///< [pair][capacity][split]
+  Span<Proposal> proposals;     ///< [pair][capacity], in no defined order.
+  Span<int> partners;           ///< [pair][capacity]: the feature matched, or -1.
+  /// The matches of each [pair][chunk], then the proposals of each pair. The forward search clears
+  /// them, which spares a launch.
+  Span<int> counters;
 
-  constexpr bool backwards() const { return !proposals.empty(); }
+  constexpr int& ChunkCount(int pair, int feature) const {
+    return counters[pair * ChunksOf(capacity) + feature / kChunk];
+  }
+  constexpr int& ProposalCount(int pair) const {
+    return counters[batch.size * ChunksOf(capacity) + pair];
+  }
+  constexpr int& Partner(int pair, int feature) const {
+    return partners[pair * capacity + feature];
+  }
+  constexpr const Proposal& ProposalOf(int pair, int query) const {
+    return proposals[pair * capacity + query];
+  }
+  constexpr Neighbours& Result(int pair, int split, int query) const {
+    return neighbours[(pair * capacity + query) * splits + split];
+  }
 
   constexpr int QueryCount(int pair) const {
-    return backwards() ? proposal_counts[pair] : counts[batch.pairs[pair].first];
+    return backwards ? ProposalCount(pair) : counts[batch.pairs[pair].first];
   }
 
   constexpr const Descriptor& Query(int pair, int query) const {
     const ImagePair images = batch.pairs[pair];
-    if (!backwards()) return descriptors[std::int64_t{images.first} * capacity + query];
+    if (!backwards) return descriptors[std::int64_t{images.first} * capacity + query];
     return descriptors[std::int64_t{images.second} * capacity +
-                       proposals[pair * capacity + query].second];
+                       ProposalOf(pair, query).match.second];
   }
 
   constexpr Span<const Descriptor> Candidates(int pair) const {
-    const int image = backwards() ? batch.pairs[pair].first : batch.pairs[pair].second;
+    const int image = backwards ? batch.pairs[pair].first : batch.pairs[pair].second;
     return descriptors.subspan(std::int64_t{image} * capacity, counts[image]);
   }
 
-  /// The first candidate of a split; it ends where the next begins.
-  constexpr int SplitBegin(int candidate_count, int split) const {
-    return std::min(candidate_count, DivideUp(candidate_count, kTile) * split / splits * kTile);
-  }
-
-  constexpr Neighbours& Result(int pair, int split, int query) const {
-    return neighbours[(pair * splits + split) * capacity + query];
+  /// Takes what one split found.
+  HOST_DEVICE void Report(int pair, int split, int query, const Neighbours& found) const {
+    if (!backwards) {
+      Result(pair, split, query) = found;
+      return;
+    }
+    const auto [match, distance] = ProposalOf(pair, query);
+    if (Merge(found, {.index = match.first, .nearest = distance}).index == match.first) return;
+    // Several splits may object, and only the first counts.
+    if (AtomicExchange(Partner(pair, match.first), -1) >= 0)
+      AtomicAdd(ChunkCount(pair, match.first), -1);
   }
 };
 
 /// The queries that one task or thread block takes.
-inline constexpr int kQueriesPerTask = 128;
+inline constexpr int kQueriesPerTask = 256;
+inline constexpr int kBlocksPerMultiprocessor = 3;
 
 void Run(Cpu& cpu, const Search& step);
 void Run(Cuda& cuda, const Search& step);

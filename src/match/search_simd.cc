@@ -1,10 +1,17 @@
-// The search on the CPU. Each lane holds a query and candidates are broadcast, so the two nearest
-// are kept without any step across lanes. Products are 16 bits wide: the 8-bit ones of x86
-// saturate.
+// The search on the CPU: a coarse pass at twice the speed of exact products, then the few exact
+// distances that it cannot rule out.
+//
+// With every byte halved, the 8-bit products of x86 no longer saturate, and a whole dot product of
+// two descriptors of length 512 fits a 16-bit lane. Halving moves a difference by at most
+// sqrt(128), so |q - c| >= 2 |q' - c'| - sqrt(128). Each lane holds a query, and candidates are
+// broadcast.
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cmath>
 #include <cstdint>
 #include <cstring>
+#include <limits>
 #include <memory>
 
 #include "match/search.h"
@@ -19,137 +26,194 @@ namespace rayweld::match::HWY_NAMESPACE {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
-using Ints = hn::CappedTag<std::int32_t, 16>;
-using IntVector = hn::Vec<Ints>;
+using Shorts = hn::CappedTag<std::int16_t, 32>;
+using Vector = hn::Vec<Shorts>;
 
-constexpr int kLanes = static_cast<int>(hn::MaxLanes(Ints()));
-constexpr int kWords = kDimensions / 2;  // A word is two dimensions of 16 bits each.
+constexpr int kLanes = static_cast<int>(hn::MaxLanes(Shorts()));
+constexpr int kPairs = kDimensions / 2;
 // Eight sums, their operands and a product fit in the 16 registers of AVX2.
 constexpr int kVectors = 2;
 constexpr int kCandidates = 4;
 constexpr int kGroup = kVectors * kLanes;
+constexpr int kCoarseTile = 64;  // With a group of queries, well within the first-level cache.
 
-using Words = std::array<std::int32_t, kWords>;
-using PerQuery = std::array<std::int32_t, kQueriesPerTask>;
+constexpr std::int16_t kLowest = std::numeric_limits<std::int16_t>::min();
+constexpr std::int16_t kHighest = std::numeric_limits<std::int16_t>::max();
 
-struct alignas(64) Workspace {
-  std::array<std::array<std::array<std::int32_t, kGroup>, kWords>, kQueriesPerTask / kGroup>
-      queries;
-  std::array<Words, kTile> candidates;
-  std::array<std::int32_t, kTile> biases;
-  PerQuery squared_norms;
-  PerQuery nearest_keys;
-  PerQuery second_keys;
-  PerQuery indices;
-};
-
-/// Returns the squared norm.
-int Widen(const Descriptor& descriptor, Words& words) {
-  std::array<std::int16_t, kDimensions> wide;
-  int squared_norm = 0;
+HWY_INLINE int SquaredDistance(const Descriptor& a, const Descriptor& b) {
+  int sum = 0;
   for (int i = 0; i < kDimensions; ++i) {
-    wide[i] = descriptor.bytes[i];
-    squared_norm += wide[i] * wide[i];
+    const auto difference = static_cast<std::int16_t>(a.bytes[i] - b.bytes[i]);
+    sum += difference * difference;
   }
-  std::memcpy(words.data(), wide.data(), sizeof(wide));
-  return squared_norm;
+  return sum;
 }
 
-HWY_INLINE IntVector AddWordProducts(IntVector a, IntVector b, IntVector sum) {
-  const Ints d;
-#if HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
-  // On x86 this is pmaddwd, which keeps each word's products in its lane and leaves `unused` alone.
-  const hn::Repartition<std::int16_t, Ints> halves;
-  IntVector unused = hn::Zero(d);
-  return hn::ReorderWidenMulAccumulate(d, hn::BitCast(halves, a), hn::BitCast(halves, b), sum,
-                                       unused);
+/// A halved descriptor. One too long for 16 bits is all zeros, and is always compared exactly.
+struct Coarse {
+  std::array<std::uint16_t, kPairs> pairs;
+  int squared_norm = 0;
+
+  HWY_INLINE explicit Coarse(const Descriptor& descriptor) {
+    std::memcpy(pairs.data(), descriptor.bytes.data(), sizeof(pairs));
+    for (std::uint16_t& pair : pairs) {
+      pair = (pair >> 1U) & 0x7f7fU;
+      const auto low = static_cast<std::int16_t>(pair & 0xffU);
+      const auto high = static_cast<std::int16_t>(pair >> 8U);
+      squared_norm += low * low + high * high;
+    }
+    if (!Fits(squared_norm)) pairs.fill(0);
+  }
+
+  static constexpr bool Fits(int squared_norm) { return squared_norm < 2 * kHighest; }
+};
+
+/// Each lane's two bytes times those of the other vector, summed.
+HWY_INLINE Vector PairProducts(Vector a, Vector b) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  return {_mm512_maddubs_epi16(a.raw, b.raw)};
+#elif HWY_ARCH_X86 && HWY_TARGET == HWY_AVX2
+  return {_mm256_maddubs_epi16(a.raw, b.raw)};
+#elif HWY_ARCH_X86 && HWY_TARGET <= HWY_SSSE3
+  return {_mm_maddubs_epi16(a.raw, b.raw)};
 #else
-  const IntVector low = hn::Set(d, 0xffff);
-  return sum + (a & low) * (b & low) + hn::ShiftRight<16>(a) * hn::ShiftRight<16>(b);
+  const Vector low = hn::Set(Shorts(), 0xff);
+  return (a & low) * (b & low) + hn::ShiftRight<8>(a) * hn::ShiftRight<8>(b);
 #endif
 }
 
-/// Searches the workspace's tile, which starts at candidate `first`, for one group of queries.
-void SearchTile(Workspace& work, int group, int first, int count) {
-  const Ints d;
-  const auto& queries = work.queries[group];
-  std::int32_t* nearest_keys = &work.nearest_keys[group * kGroup];
-  std::int32_t* second_keys = &work.second_keys[group * kGroup];
-  std::array<std::int32_t, kGroup> before;
-  std::copy_n(nearest_keys, kGroup, before.begin());
-
-  for (int base = 0; base < count; base += kCandidates) {
-    std::array<std::array<IntVector, kVectors>, kCandidates> dots;
-    for (auto& row : dots) row = {hn::Zero(d), hn::Zero(d)};
-#pragma GCC unroll 2
-    for (int word = 0; word < kWords; ++word) {
-      const IntVector left = hn::Load(d, &queries[word][0]);
-      const IntVector right = hn::Load(d, &queries[word][kLanes]);
-      for (int c = 0; c < kCandidates; ++c) {
-        const IntVector candidate = hn::Set(d, work.candidates[base + c][word]);
-        dots[c][0] = AddWordProducts(left, candidate, dots[c][0]);
-        dots[c][1] = AddWordProducts(right, candidate, dots[c][1]);
-      }
-    }
-    for (int v = 0; v < kVectors; ++v) {
-      IntVector nearest = hn::Load(d, nearest_keys + v * kLanes);
-      IntVector second = hn::Load(d, second_keys + v * kLanes);
-      for (int c = 0; c < kCandidates; ++c) {
-        static_assert(kKeyPerDot == -(2 << kTileBits));
-        const IntVector key =
-            hn::Set(d, work.biases[base + c]) - hn::ShiftLeft<kTileBits + 1>(dots[c][v]);
-        second = hn::Min(second, hn::Max(nearest, key));
-        nearest = hn::Min(nearest, key);
-      }
-      hn::Store(nearest, d, nearest_keys + v * kLanes);
-      hn::Store(second, d, second_keys + v * kLanes);
-    }
-  }
-  for (int i = 0; i < kGroup; ++i) {
-    CloseTile(before[i], first, nearest_keys[i], work.indices[group * kGroup + i]);
-  }
+/// `twice` holds the same pair in both halves, since only 32 bits are broadcast by a load alone.
+HWY_INLINE Vector Broadcast(std::uint32_t twice) {
+#if HWY_TARGET == HWY_SCALAR
+  return hn::Set(Shorts(), static_cast<std::int16_t>(twice));
+#else
+  return hn::BitCast(Shorts(), hn::Set(hn::Repartition<std::uint32_t, Shorts>(), twice));
+#endif
 }
+
+/// A candidate's score is q'.c' - |c'|^2 / 2, which is (|q'|^2 - |q' - c'|^2) / 2.
+class Searcher {
+ public:
+  Searcher(const Search& step, int pair, int first_query, int query_count)
+      : candidates_(step.Candidates(pair)), query_count_(query_count), backwards_(step.backwards) {
+    bars_.fill(kHighest);
+    for (int query = 0; query < query_count; ++query) {
+      queries_[query] = &step.Query(pair, first_query + query);
+      const Coarse coarse(*queries_[query]);
+      for (int i = 0; i < kPairs; ++i) {
+        columns_[query / kGroup][i][query % kGroup] = static_cast<std::int16_t>(coarse.pairs[i]);
+      }
+      squared_norms_[query] = coarse.squared_norm;
+      bars_[query] = kLowest;
+      if (backwards_) RaiseBar(query, step.ProposalOf(pair, first_query + query).distance);
+    }
+  }
+
+  void SearchAll() {
+    const auto end = static_cast<int>(candidates_.size());
+    for (int first = 0; first < end; first += kCoarseTile) {
+      const int count = std::min(kCoarseTile, end - first);
+      for (int i = 0; i < count; ++i) {
+        const Coarse coarse(candidates_[first + i]);
+        for (int k = 0; k < kPairs; ++k) tile_[i][k] = coarse.pairs[k] * 0x10001U;
+        biases_[i] = Coarse::Fits(coarse.squared_norm) ? -(coarse.squared_norm / 2) : kHighest;
+      }
+      for (int group = 0; group * kGroup < query_count_; ++group) SearchTile(group, first, count);
+    }
+  }
+
+  const Neighbours& found(int query) const { return found_[query]; }
+
+ private:
+  void SearchTile(int group, int first, int count) {
+    const Shorts d;
+    for (int base = 0; base < count; base += kCandidates) {
+      alignas(64) std::array<std::array<std::int16_t, kGroup>, kCandidates> scores;
+      if (!Score(group, base, scores)) continue;
+      for (int c = 0; c < std::min(kCandidates, count - base); ++c) {
+        for (int lane = 0; lane < kGroup; lane += kLanes) {
+          const int query = group * kGroup + lane;
+          std::array<std::uint8_t, 8> mask{};
+          hn::StoreMaskBits(d, hn::Load(d, &scores[c][lane]) > hn::Load(d, &bars_[query]),
+                            mask.data());
+          for (auto bits = std::bit_cast<std::uint64_t>(mask); bits != 0; bits &= bits - 1) {
+            Compare(query + std::countr_zero(bits), first + base + c);
+          }
+        }
+      }
+    }
+  }
+
+  /// Whether any of the scores of a few candidates clears its query's bar.
+  HWY_INLINE bool Score(int group, int base,
+                        std::array<std::array<std::int16_t, kGroup>, kCandidates>& scores) const {
+    const Shorts d;
+    std::array<std::array<Vector, kVectors>, kCandidates> sums;
+    for (int c = 0; c < kCandidates; ++c) {
+      sums[c] = {hn::Set(d, biases_[base + c]), hn::Set(d, biases_[base + c])};
+    }
+#pragma GCC unroll 16
+    for (int i = 0; i < kPairs; ++i) {
+      const Vector left = hn::Load(d, columns_[group][i].data());
+      const Vector right = hn::Load(d, columns_[group][i].data() + kLanes);
+      for (int c = 0; c < kCandidates; ++c) {
+        const Vector candidate = Broadcast(tile_[base + c][i]);
+        sums[c][0] += PairProducts(left, candidate);
+        sums[c][1] += PairProducts(right, candidate);
+      }
+    }
+    const auto clears = [&](int v) {
+      return hn::Max(hn::Max(sums[0][v], sums[1][v]), hn::Max(sums[2][v], sums[3][v])) >
+             hn::Load(d, &bars_[group * kGroup + v * kLanes]);
+    };
+    if (hn::AllFalse(d, hn::Or(clears(0), clears(1)))) return false;
+    for (int c = 0; c < kCandidates; ++c) {
+      hn::Store(sums[c][0], d, scores[c].data());
+      hn::Store(sums[c][1], d, scores[c].data() + kLanes);
+    }
+    return true;
+  }
+
+  HWY_INLINE void Compare(int query, int candidate) {
+    const int distance = SquaredDistance(*queries_[query], candidates_[candidate]);
+    Neighbours& found = found_[query];
+    if (distance >= found.second) return;
+    found = Merge(found, {.index = candidate, .nearest = distance});
+    if (!backwards_) RaiseBar(query, found.second);
+  }
+
+  /// Rules out candidates beyond a squared distance.
+  HWY_INLINE void RaiseBar(int query, int farthest) {
+    if (farthest == kFar || !Coarse::Fits(squared_norms_[query])) return;
+    constexpr float kHalvingError = 11.33F;  // Just above sqrt(128), to cover rounding.
+    const float reach = Square((std::sqrt(static_cast<float>(farthest)) + kHalvingError) / 2);
+    const int bar = (squared_norms_[query] - static_cast<int>(reach)) / 2 - 2;
+    bars_[query] = static_cast<std::int16_t>(std::max<int>(bar, kLowest));
+  }
+
+  alignas(64) std::array<std::array<std::array<std::int16_t, kGroup>, kPairs>,
+                         kQueriesPerTask / kGroup> columns_{};
+  /// A candidate whose score does not exceed a query's bar is of no interest to it.
+  alignas(64) std::array<std::int16_t, kQueriesPerTask> bars_;
+  alignas(64) std::array<std::array<std::uint32_t, kPairs>, kCoarseTile> tile_{};
+  std::array<std::int16_t, kCoarseTile> biases_{};
+  std::array<const Descriptor*, kQueriesPerTask> queries_{};
+  std::array<int, kQueriesPerTask> squared_norms_{};
+  std::array<Neighbours, kQueriesPerTask> found_;
+  Span<const Descriptor> candidates_;
+  int query_count_;
+  bool backwards_;
+};
 
 }  // namespace
 
-void SearchTask(const Search& step, int pair, int split, int first_query) {
+HWY_FLATTEN void SearchTask(const Search& step, int pair, int first_query) {
   const int query_count = std::min(kQueriesPerTask, step.QueryCount(pair) - first_query);
   if (query_count <= 0) return;
-  const auto workspace = std::make_unique<Workspace>();
-  Workspace& work = *workspace;
+  const auto searcher = std::make_unique<Searcher>(step, pair, first_query, query_count);
+  searcher->SearchAll();
   for (int query = 0; query < query_count; ++query) {
-    Words words;
-    work.squared_norms[query] = Widen(step.Query(pair, first_query + query), words);
-    for (int word = 0; word < kWords; ++word) {
-      work.queries[query / kGroup][word][query % kGroup] = words[word];
-    }
-  }
-  work.nearest_keys.fill(kFar);
-  work.second_keys.fill(kFar);
-  work.indices.fill(-1);
-
-  const Span<const Descriptor> candidates = step.Candidates(pair);
-  const int end = step.SplitBegin(static_cast<int>(candidates.size()), split + 1);
-  for (int first = step.SplitBegin(static_cast<int>(candidates.size()), split); first < end;
-       first += kTile) {
-    const int count = std::min(kTile, end - first);
-    for (int i = 0; i < count; ++i) {
-      work.biases[i] = KeyBias(Widen(candidates[first + i], work.candidates[i]), i);
-    }
-    for (int i = count; i < RoundUp(count, kCandidates); ++i) {
-      work.candidates[i].fill(0);
-      work.biases[i] = kFar;
-    }
-    for (int group = 0; group * kGroup < query_count; ++group) {
-      SearchTile(work, group, first, count);
-    }
-  }
-
-  for (int query = 0; query < query_count; ++query) {
-    step.Result(pair, split, first_query + query) = {
-        .index = work.indices[query],
-        .nearest = SquaredDistance(work.nearest_keys[query], work.squared_norms[query]),
-        .second = SquaredDistance(work.second_keys[query], work.squared_norms[query])};
+    step.Report(pair, 0, first_query + query, searcher->found(query));
   }
 }
 
@@ -162,11 +226,11 @@ namespace rayweld::match {
 HWY_EXPORT(SearchTask);
 
 void Run(Cpu& cpu, const Search& step) {
-  std::fill_n(step.counters.data(), step.counters.size(), 0);
+  if (!step.backwards) std::fill_n(step.counters.data(), step.counters.size(), 0);
   const int tasks = DivideUp(step.capacity, kQueriesPerTask);
-  cpu.ForEach(step.batch.size * step.splits * tasks, [&](int i) {
+  cpu.ForEach(step.batch.size * tasks, [&](int i) {
     HWY_DYNAMIC_DISPATCH(SearchTask)
-    (step, i / tasks / step.splits, i / tasks % step.splits, i % tasks * kQueriesPerTask);
+    (step, i / tasks, i % tasks * kQueriesPerTask);
   });
 }
 

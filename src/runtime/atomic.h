@@ -44,4 +44,13 @@ HOST_DEVICE inline void AtomicOr(unsigned& target, unsigned bits) {
 #endif
 }
 
+/// Returns what the target held before.
+HOST_DEVICE inline int AtomicExchange(int& target, int value) {
+#ifdef __CUDA_ARCH__
+  return atomicExch(&target, value);
+#else
+  return std::atomic_ref<int>(target).exchange(value, std::memory_order_relaxed);
+#endif
+}
+
 }  // namespace rayweld

@@ -1,6 +1,9 @@
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <cstdint>
 #include <limits>
+#include <numeric>
 #include <vector>
 
 #include "math/random.h"
@@ -34,6 +37,23 @@ Descriptors NoisyCopies(const Descriptors& source, int count, Random& random) {
     std::copy_n(original.bytes.begin(), random.Below(129), copy.bytes.begin());
   }
   return copies;
+}
+
+/// Of length 512 and in clusters, as real ones are. The CPU filters only such descriptors, and many
+/// distances within a cluster are too close for its filter to order.
+Descriptors SiftLike(int count, Random& random) {
+  Descriptors descriptors(count);
+  for (Descriptor& descriptor : descriptors) {
+    Random cluster(7, random.Below(20));
+    const double spread = Square(random.Uniform(0, 0.7));
+    std::array<double, 128> values{};
+    for (double& value : values) value = Square(cluster.Uniform(0, 1)) + random.Uniform(0, spread);
+    const double norm =
+        std::sqrt(std::inner_product(values.begin(), values.end(), values.begin(), 0.0));
+    std::ranges::transform(values, descriptor.bytes.begin(),
+                           [&](double value) { return std::lround(512 * value / norm); });
+  }
+  return descriptors;
 }
 
 Matches BruteForce(const Descriptors& first, const Descriptors& second,
@@ -122,6 +142,49 @@ TEST_P(MatchTest, PortableKernelsEqualBruteForce) {
   if (GetParam() == Device::kCpu) GTEST_SKIP() << "only CUDA has a second path";
   context().backend().cuda()->ForcePortableKernels();
   ExpectBruteForceAtEverySize();
+}
+
+TEST_P(MatchTest, EqualsBruteForceOnSiftLikeDescriptors) {
+  for (const int size : {1, 2, 9, 33, 257, 1100}) {
+    Random random(5, size);
+    Descriptors first = SiftLike(size + 50, random);
+    Descriptors second = SiftLike(size, random);
+    // Among them, some that are too long and too short.
+    first[7] = second[size / 2] = RandomDescriptors(1, random)[0];
+    first[8] = second[size / 3] = RandomDescriptors(1, random, 9)[0];
+    for (const MatchOptions options : {MatchOptions{}, MatchOptions{.max_ratio = 0.97F},
+                                       MatchOptions{.max_ratio = 1, .mutual = false}}) {
+      EXPECT_EQ(MatchTwo(first, second, options), BruteForce(first, second, options)) << size;
+    }
+  }
+}
+
+// Halving the bytes doubles this distance, which is the worst that it can do.
+TEST_P(MatchTest, FindsANeighbourThatRoundingWouldHide) {
+  Descriptor query;
+  Descriptor nearest;
+  query.bytes.fill(41);
+  nearest.bytes.fill(42);
+  Descriptor rival = query;
+  rival.bytes[0] += 11;
+  rival.bytes[1] += 3;  // At a squared distance of 130, against 128.
+  Descriptors second(300, rival);
+  second.back() = nearest;
+  EXPECT_THAT(MatchTwo({query}, second, {.max_ratio = 1}), ElementsAre(Match{0, 299}));
+}
+
+TEST_P(MatchTest, SeesASecondNearestAtAnyPlace) {
+  Random random(6);
+  const Descriptors first = SiftLike(1, random);
+  Descriptors twins = {first[0], first[0]};
+  twins[0].bytes[0] += 10;
+  twins[1].bytes[1] += 11;
+  for (int place = 0; place < 43; ++place) {
+    Descriptors second(43);
+    second[place] = twins[1];
+    second[41] = twins[0];
+    EXPECT_EQ(MatchTwo(first, second).size(), place == 41 ? 1 : 0) << place;
+  }
 }
 
 TEST_P(MatchTest, FindsATrueMatchThatComesLast) {
