@@ -27,6 +27,7 @@ void BlurInLoops(const ImageView& input, const MutableImageView& output) {
 const Cases kCases([] {
   AddFrameCase({.name = "peer/loop/blur3/rgb24",
                 .device = Device::kCpu,
+                .host_samples = 3,
                 .reference = BlurReference(3),
                 .prepare = [](Run&) { return BlurInLoops; }});
 });

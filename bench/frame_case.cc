@@ -47,7 +47,7 @@ void TimeWithoutTransfers(const FrameCase& frame_case, Run& run) {
   if (frame_case.device == Device::kCuda) {
     run.TimeOnGpu(rotate);
   } else {
-    run.TimeOnHost(rotate);
+    run.TimeOnHost(rotate, frame_case.host_samples);
   }
   if (frame_case.reference) {
     run.counters["max_error_levels"] =

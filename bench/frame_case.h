@@ -29,8 +29,9 @@ struct FrameCase {
   Device device = Device::kCuda;
   PixelFormat input = PixelFormat::kRgb24;
   PixelFormat output = input;
-  int shrink = 1;       ///< How many times smaller the output's sides are.
-  int offset = 0;       ///< Bytes from an aligned address to the first pixel.
+  int shrink = 1;  ///< How many times smaller the output's sides are.
+  int offset = 0;  ///< Bytes from an aligned address to the first pixel.
+  int host_samples = 21;
   Reference reference;  ///< If there is one, the case reports max_error_levels.
   std::function<FrameCall(Run&)> prepare;
   /// Also adds "/4k_with_transfers": from RGB24 in pinned memory to the result in pinned memory.

@@ -4,5 +4,6 @@ rayweld_add_layer(image
   CUDA_SOURCES blur_narrow.cu blur_wide.cu convert.cu remap.cu resize.cu
   USES runtime
   LIBRARIES hwy::hwy)
-# GCC will not vectorise the clamps of the YUV formulas while a comparison may trap.
-set_source_files_properties(convert_simd.cc PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+# GCC will not vectorise the clamps in these while a comparison may trap.
+set_source_files_properties(convert_simd.cc resize_simd.cc
+  PROPERTIES COMPILE_OPTIONS -fno-trapping-math)

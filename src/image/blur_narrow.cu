@@ -21,7 +21,6 @@ namespace {
 
 constexpr int kWindowBytes = kWarpSize * kChunkBytes;
 constexpr int kBlockWarps = 4;
-constexpr int kQueueRows = 8;
 // A misaligned window reaches into one more chunk.
 constexpr int kSlotBytes = kWindowBytes + kChunkBytes;
 
@@ -44,12 +43,19 @@ struct Shape {
   static constexpr int kOutputBytes = kWindowBytes - 2 * kHaloThreads * kChunkBytes;
 };
 
+/// A strip of kRows rows is unrolled, and fetches all its input at once. With 0 its height is set
+/// at run time, and a few rows are fetched ahead.
+template <int kRadius, int kRows>
+constexpr int kQueueDepth = kRows > 0 ? kRows + 2 * kRadius + 1 : 8;
+
 /// Rows on their way from global to shared memory. They are fetched as aligned chunks without
 /// passing through registers, so several are in flight at no cost in occupancy.
 ///
 /// kAligned promises that every row starts and ends on a multiple of 16 bytes.
-template <class Sample, int kChannels, int kRadius, bool kAligned>
+template <class Sample, int kChannels, int kRadius, bool kAligned, int kRows>
 class RowQueue {
+  static constexpr int kQueueRows = kQueueDepth<kRadius, kRows>;
+
  public:
   __device__ RowQueue(const Strips& strips, int left, int top, int rows, std::uint8_t* slots)
       : strips_(strips), left_(left), top_(top), rows_(rows), slots_(slots) {
@@ -67,7 +73,9 @@ class RowQueue {
       borders_[side] = {.to = needed ? to : -1, .from = from};
     }
     at_border_ = __any_sync(kFullWarp, borders_[0].to >= 0 || borders_[1].to >= 0);
-#pragma unroll 1
+    if constexpr (kRows > 0)
+      lane_row_ = BorderIndex(top + lane, strips.input.height, strips.border);
+#pragma unroll(kRows > 0 ? kQueueRows : 1)
     for (int i = 0; i < kQueueRows - 1; ++i) Fetch(i);
   }
 
@@ -104,6 +112,7 @@ class RowQueue {
   }
 
   __device__ const std::uint8_t* Row(int i) const {
+    if constexpr (kRows > 0) return strips_.input.row(__shfl_sync(kFullWarp, lane_row_, i));
     return strips_.input.row(BorderIndex(top_ + i, strips_.input.height, strips_.border));
   }
 
@@ -139,6 +148,7 @@ class RowQueue {
   int left_;
   int top_;
   int rows_;
+  int lane_row_ = 0;
   std::uint8_t* slots_;
   BorderCopy borders_[2];
   bool at_border_;
@@ -191,15 +201,15 @@ __device__ void FilterRow(const typename S::Weights& weights, typename S::Math::
   }
 }
 
-template <class Sample, int kChannels, int kRadius, bool kAligned>
+template <class Sample, int kChannels, int kRadius, bool kAligned, int kRows>
 __global__ void __launch_bounds__(kBlockWarps* kWarpSize)
     BlurStrips(const __grid_constant__ Strips strips,
                const typename Shape<Sample, kChannels, kRadius>::Weights weights) {
   using S = Shape<Sample, kChannels, kRadius>;
   using Math = typename S::Math;
-  // The last slot stages misaligned output.
-  __shared__ __align__(16)
-      std::uint8_t slots[kBlockWarps][kQueueRows + (kAligned ? 0 : 1)][kSlotBytes];
+  // A last slot stages misaligned output.
+  constexpr int kSlots = kQueueDepth<kRadius, kRows> - (kRows > 0 ? 1 : 0) + (kAligned ? 0 : 1);
+  __shared__ __align__(16) std::uint8_t slots[kBlockWarps][kSlots][kSlotBytes];
   // The shuffle tells the compiler that the whole warp has one value.
   const int warp = __shfl_sync(kFullWarp, static_cast<int>(threadIdx.x) / kWarpSize, 0);
   const int strip = static_cast<int>(blockIdx.x) * kBlockWarps + warp;
@@ -212,13 +222,13 @@ __global__ void __launch_bounds__(kBlockWarps* kWarpSize)
   const int offset = (WarpTeam::rank() - S::kHaloThreads) * kChunkBytes;
   const bool has_output = offset >= 0 && offset < bytes;
 
-  const RowQueue<Sample, kChannels, kRadius, kAligned> queue(
-      strips, left - S::kHaloThreads * kChunkBytes, top - kRadius, rows + 2 * kRadius,
-      slots[warp][0]);
+  const int input_rows = (kRows > 0 ? kRows : rows) + 2 * kRadius;
+  const RowQueue<Sample, kChannels, kRadius, kAligned, kRows> queue(
+      strips, left - S::kHaloThreads * kChunkBytes, top - kRadius, input_rows, slots[warp][0]);
   ColumnSums<S, kRadius> sums{};
   std::uint8_t* out = strips.output.row(top) + left;
-#pragma unroll 1
-  for (int i = 0; i < rows + 2 * kRadius; ++i) {
+#pragma unroll(kRows > 0 ? kSlots : 1)
+  for (int i = 0; i < input_rows; ++i) {
     __align__(16) ChunkWords words;
     typename Math::Value values[Math::kValues];
     queue.Take(i, words);
@@ -227,8 +237,9 @@ __global__ void __launch_bounds__(kBlockWarps* kWarpSize)
     if (i < 2 * kRadius) continue;
     FilterRow<S, kChannels, kRadius>(weights, values);
     Math::Pack(values, words);
-    std::uint8_t* to = kAligned ? out : slots[warp][kAligned ? 0 : kQueueRows];
-    if (has_output) *reinterpret_cast<uint4*>(to + offset) = reinterpret_cast<const uint4&>(words);
+    std::uint8_t* to = kAligned ? out : slots[warp][kSlots - 1];
+    if (has_output && (kRows == 0 || i - 2 * kRadius < rows))
+      *reinterpret_cast<uint4*>(to + offset) = reinterpret_cast<const uint4&>(words);
     if constexpr (!kAligned) {
       __syncwarp();
       StoreFromShared(to, bytes, out);
@@ -242,25 +253,29 @@ bool IsChunkAligned(const ImageView& image) {
          RowBytes(image.format, image.width) % kChunkBytes == 0;
 }
 
-template <class Sample, int kChannels, int kRadius, bool kAligned>
+/// Each strip reads 2 radius rows more than it writes, so strips are as tall as they can be while
+/// there are enough to fill the card.
+template <class Kernel>
+int TallestStrip(const Cuda& cuda, Kernel kernel, int strips_across, const BlurPlane& step) {
+  int blocks_each = 0;
+  CheckCuda(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_each, kernel,
+                                                          kBlockWarps * kWarpSize, 0),
+            "size a grid");
+  const int down = std::max(cuda.multiprocessors() * blocks_each * kBlockWarps / strips_across, 1);
+  return std::max(DivideUp(step.input.height, down), 2 * step.radius());
+}
+
+template <class Sample, int kChannels, int kRadius, bool kAligned, int kRows>
 void LaunchStrips(Cuda& cuda, const BlurPlane& step) {
   using S = Shape<Sample, kChannels, kRadius>;
   typename S::Weights weights{};
   for (int k = 0; k <= kRadius; ++k) {
     weights[k] = S::Math::Weight(k <= step.radius() ? step.weights[k] : 0);
   }
-  constexpr auto kKernel = BlurStrips<Sample, kChannels, kRadius, kAligned>;
-
-  // Each strip reads 2 kRadius rows more than it writes, so strips are as tall as they can be while
-  // there are enough to fill the card.
-  int blocks_each = 0;
-  CheckCuda(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_each, kKernel,
-                                                          kBlockWarps * kWarpSize, 0),
-            "size a grid");
+  constexpr auto kKernel = BlurStrips<Sample, kChannels, kRadius, kAligned, kRows>;
   const int row_bytes = static_cast<int>(RowBytes(step.input.format, step.input.width));
   const int across = DivideUp(row_bytes, S::kOutputBytes);
-  const int down = std::max(cuda.multiprocessors() * blocks_each * kBlockWarps / across, 1);
-  const int strip_rows = std::max(DivideUp(step.input.height, down), 2 * kRadius);
+  const int strip_rows = kRows > 0 ? kRows : TallestStrip(cuda, kKernel, across, step);
   const int blocks = DivideUp(across * DivideUp(step.input.height, strip_rows), kBlockWarps);
   LaunchChained<kKernel>(
       cuda, {.blocks = static_cast<unsigned>(blocks), .threads = kBlockWarps * kWarpSize},
@@ -275,10 +290,13 @@ void LaunchStrips(Cuda& cuda, const BlurPlane& step) {
 
 template <class Sample, int kChannels, int kRadius>
 void LaunchStrips(Cuda& cuda, const BlurPlane& step) {
+  // With few taps on bytes, a loop's own instructions are much of the work. 6 rows beat 8 to 16 in
+  // gpu/blur3 and gpu/blur5.
+  constexpr int kRows = sizeof(Sample) == 1 && kRadius <= 2 ? 6 : 0;
   if (IsChunkAligned(step.input) && IsChunkAligned(step.output)) {
-    LaunchStrips<Sample, kChannels, kRadius, true>(cuda, step);
+    LaunchStrips<Sample, kChannels, kRadius, true, kRows>(cuda, step);
   } else {
-    LaunchStrips<Sample, kChannels, kRadius, false>(cuda, step);
+    LaunchStrips<Sample, kChannels, kRadius, false, 0>(cuda, step);
   }
 }
 

@@ -71,15 +71,20 @@ struct FindFootprints {
   }
 };
 
-/// Writes one output pixel; `column(x, c)` is the weighted sum down input column x in channel c.
-template <class Sample, int kChannels, class Column>
-HOST_DEVICE void ResamplePixel(const Footprint& across, const Column& column, Sample* pixel) {
-  std::array<float, kChannels> sums{};
-  for (int k = 0; k < across.count; ++k) {
-    const float weight = across.Weight(k);
-    UNROLL for (int c = 0; c < kChannels; ++c) sums[c] += weight * column(across.first + k, c);
+/// Adds the part of a footprint that lies in input columns [begin, end) to an output pixel's sums.
+/// `columns` holds the weighted sums down those columns.
+template <int kChannels>
+HOST_DEVICE void AddColumns(const Footprint& across, const float* columns, int begin, int end,
+                            float* sums) {
+  const int stop = std::min(across.first + across.count, end);
+#ifdef __CUDA_ARCH__
+#pragma unroll 1
+#endif
+  for (int x = std::max(across.first, begin); x < stop; ++x) {
+    const float weight = across.Weight(x - across.first);
+    UNROLL for (int c = 0; c < kChannels; ++c) sums[c] +=
+        weight * columns[(x - begin) * kChannels + c];
   }
-  UNROLL for (int c = 0; c < kChannels; ++c) pixel[c] = SaturateToSample<Sample>(sums[c]);
 }
 
 struct ResizePlane {

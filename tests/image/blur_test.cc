@@ -129,20 +129,9 @@ TEST_P(BlurTest, KeepsEveryFlatLevel) {
 
 TEST_P(BlurTest, PitchAndOffsetDoNotChangeThePixels) {
   for (const int taps : {3, 5, 13, 21}) {
-    std::vector<std::uint8_t> first;
-    for (const int pitch : {1923, 2048}) {
-      for (int offset = 0; offset <= 3; ++offset) {
-        const CanvasLayout layout{
-            .width = 641, .height = 37, .padding = pitch - 1923, .offset = offset};
-        Canvas input(context(), layout);
-        Canvas output(context(), layout, 1);
-        GaussianBlur(context(), input.view(), output.view(), {.taps = taps});
-        ASSERT_TRUE(output.Fetch());
-        const HostImage pixels = ToHost(context(), output.view());
-        if (first.empty()) first = pixels.bytes;
-        EXPECT_EQ(pixels.bytes, first);
-      }
-    }
+    ExpectTheSameInEveryLayout(
+        context(), PixelFormat::kRgb24,
+        [&](const auto& in, const auto& out) { GaussianBlur(context(), in, out, {.taps = taps}); });
   }
 }
 

@@ -138,6 +138,30 @@ void CheckProperty(int cases, const std::function<void()>& property) {
   EXPECT_TRUE(result.is<rc::detail::SuccessResult>()) << message.str();
 }
 
+void ExpectTheSameInEveryLayout(
+    Context& context, PixelFormat output_format,
+    const std::function<void(const ImageView&, const MutableImageView&)>& operation, int shrink) {
+  for (const int width : {640, 641}) {  // Only the first can take a GPU's aligned path.
+    std::vector<std::uint8_t> first;
+    for (const int pitch : {1923, 2048}) {
+      for (int offset = 0; offset <= 3; ++offset) {
+        CanvasLayout layout{
+            .width = width, .height = 19, .padding = pitch - 3 * width, .offset = offset};
+        Canvas input(context, layout);
+        layout.format = output_format;
+        layout.width /= shrink;
+        layout.height /= shrink;
+        Canvas output(context, layout, 1);
+        operation(input.view(), output.view());
+        ASSERT_TRUE(output.Fetch());
+        const HostImage pixels = ToHost(context, output.view());
+        if (first.empty()) first = pixels.bytes;
+        EXPECT_EQ(pixels.bytes, first) << width << ' ' << pitch << ' ' << offset;
+      }
+    }
+  }
+}
+
 std::vector<PixelFormat> WritableFormats() {
   using enum PixelFormat;
   return {kGrey8, kGrey16, kGreyFloat, kRgb24,     kBgr24,

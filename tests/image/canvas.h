@@ -61,6 +61,13 @@ int DrawInt(int low, int high);
 /// Checks a property on a fixed sequence of cases, and shrinks one that fails.
 void CheckProperty(int cases, const std::function<void()>& property);
 
+/// Runs an operation on the same RGB24 pixels at several pitches and offsets, and expects identical
+/// output and untouched padding.
+void ExpectTheSameInEveryLayout(
+    Context& context, PixelFormat output_format,
+    const std::function<void(const ImageView&, const MutableImageView&)>& operation,
+    int shrink = 1);
+
 /// Every format but NV12 and YUYV.
 std::vector<PixelFormat> WritableFormats();
 

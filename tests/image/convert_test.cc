@@ -77,6 +77,14 @@ TEST_P(ConvertTest, EveryPairOfFormatsMatchesDoublePrecision) {
   }
 }
 
+TEST_P(ConvertTest, PitchAndOffsetDoNotChangeThePixels) {
+  for (const PixelFormat format : {kGrey8, kBgr24, kRgbx}) {
+    ExpectTheSameInEveryLayout(context(), format, [&](const auto& in, const auto& out) {
+      ConvertImage(context(), in, out);
+    });
+  }
+}
+
 TEST_P(ConvertTest, FindsASecondPlaneThatLiesApart) {
   // BT.601's red, at limited range.
   const std::vector<std::uint8_t> bytes{81, 81, 81, 81, 0, 0, 0, 90, 240};

@@ -28,8 +28,9 @@ std::vector<std::pair<int, double>> Sources(int i, int from, int to, ResizeFilte
 
 TEST_P(ResizeTest, MatchesDoublePrecision) {
   CheckProperty(200, [&] {
-    const CanvasLayout from = DrawLayout(WritableFormats(), 90, 30);
-    const CanvasLayout to = DrawLayout({from.format}, 70, 20);
+    const bool wide = DrawInt(0, 2) == 0;  // Past the 128 and 256 pixels that a warp takes at once.
+    const CanvasLayout from = DrawLayout(WritableFormats(), wide ? 900 : 90, wide ? 6 : 30);
+    const CanvasLayout to = DrawLayout({from.format}, wide ? 400 : 70, wide ? 5 : 20);
     const auto filter = DrawInt(0, 1) == 0 ? ResizeFilter::kArea : ResizeFilter::kBilinear;
     Canvas input(context(), from);
     Canvas output(context(), to, 1);
@@ -48,6 +49,11 @@ TEST_P(ResizeTest, MatchesDoublePrecision) {
     // Half of the output's step, and the rounding of floats.
     RC_ASSERT(error < (Describe(from.format).sample_bytes == 1 ? 0.501 : 0.003));
   });
+}
+
+TEST_P(ResizeTest, PitchAndOffsetDoNotChangeThePixels) {
+  const auto resize = [&](const auto& in, const auto& out) { ResizeImage(context(), in, out); };
+  ExpectTheSameInEveryLayout(context(), PixelFormat::kRgb24, resize, 3);
 }
 
 TEST_P(ResizeTest, WorkedExamples) {
