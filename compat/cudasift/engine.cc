@@ -25,7 +25,7 @@ std::atomic<bool>& Verbose() {
   return verbose;
 }
 
-int CardCount() {
+[[maybe_unused]] int CardCount() {
   static const auto count = static_cast<int>(rayweld::DescribeSystem().gpus.size());
   return count;
 }

@@ -26,6 +26,8 @@ using Run8 = std::array<float, kRun>;
 struct Grid {
   std::array<int, kMaxOctaves + 1> first_tile{};
   std::array<int, kMaxOctaves> tiles_across{};
+  /// 2^40 / tiles_across, rounded up. Every thread divides by that, and a product costs less.
+  std::array<std::uint64_t, kMaxOctaves> inverse{};
 };
 
 struct Place {
@@ -166,6 +168,7 @@ __device__ unsigned Screen(const Plane& base, const Place& place, float threshol
       if (fabsf(values[i]) >= rival) bits |= 1U << ((level - 1) * kRun + i);
     }
   }
+  if (bits == 0) return 0;
   const int begin = min(max(max(1, kBorder - place.left) - run.column, 0), kRun);
   const int end =
       min(max(min(1 + kSitesAcross, base.width - kBorder - place.left) - run.column, begin), kRun);
@@ -202,8 +205,10 @@ __global__ void __launch_bounds__(kThreads, Design::kBaseSigma < 1.5F ? 4 : 3)
   Place place;
   while (static_cast<int>(blockIdx.x) >= grid.first_tile[place.octave + 1]) ++place.octave;
   const int number = static_cast<int>(blockIdx.x) - grid.first_tile[place.octave];
-  place.left = number % grid.tiles_across[place.octave] * kSitesAcross;
-  place.top = number / grid.tiles_across[place.octave] * kSitesDown;
+  const auto tile_row =
+      static_cast<int>(static_cast<unsigned>(number) * grid.inverse[place.octave] >> 40U);
+  place.left = (number - tile_row * grid.tiles_across[place.octave]) * kSitesAcross;
+  place.top = tile_row * kSitesDown;
   const Octave& octave = step.pyramid.octaves[place.octave];
   const RunPlace run;
   if (threadIdx.x == 0) tile.queued = 0;
@@ -244,6 +249,7 @@ void LaunchDetect(Cuda& cuda, const Detect& step) {
     // The tiles must reach every sample, to store its levels.
     const Plane& base = step.pyramid.octaves[o].base;
     grid.tiles_across[o] = DivideUp(base.width - (kWidth - kSitesAcross), kSitesAcross);
+    grid.inverse[o] = DivideUp<std::uint64_t>(std::uint64_t{1} << 40U, grid.tiles_across[o]);
     grid.first_tile[o + 1] =
         grid.first_tile[o] +
         grid.tiles_across[o] * DivideUp(base.height - (kHeight - kSitesDown), kSitesDown);

@@ -67,7 +67,7 @@ __global__ void __launch_bounds__(kPatchThreads, kBlocksPerMultiprocessor)
     patch.Sample(step.pyramid.octaves[candidate.octave].Level(candidate.level),
                  OrientationFrame<Design>(candidate));
     int stronger = 0;
-    for (int peer = lane; peer < choice.peers; peer += kWarpSize) {
+    KEEP_ROLLED for (int peer = lane; peer < choice.peers; peer += kWarpSize) {
       stronger += step.keys[choice.rank + peer] > candidate.key ? 1 : 0;
     }
     choice.rank += WarpTeam::Sum(stronger);

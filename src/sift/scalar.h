@@ -5,6 +5,14 @@
 
 #include "math/host_device.h"
 
+// Goes before a loop that rarely goes round twice. Unrolled, it would only fill the GPU's
+// instruction cache.
+#ifdef __CUDA_ARCH__
+#define KEEP_ROLLED _Pragma("unroll 1")
+#else
+#define KEEP_ROLLED
+#endif
+
 namespace rayweld::sift {
 
 // std::max is two instructions on a GPU, and fmaxf is a call on x86.

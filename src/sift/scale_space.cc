@@ -128,7 +128,8 @@ Pyramid PlanPyramid(int width, int height, const SiftOptions& options) {
   const int most = std::min(options.octaves.value_or(kMaxOctaves), kMaxOctaves);
   while (pyramid.count < most && std::min(next.base.width, next.base.height) >= kMinOctaveSide) {
     Plane& base = next.base;
-    base.pitch = RoundUp(base.width, kPitchMultiple);
+    // An odd number of cache lines, or the rows under a filter would all compete for a few sets.
+    base.pitch = (DivideUp(base.width, kPitchMultiple) | 1) * kPitchMultiple;
     next.first_site = static_cast<std::uint32_t>(pyramid.samples);
     pyramid.octaves[pyramid.count++] = next;
     pyramid.samples += std::int64_t{kLevels} * base.height * base.pitch;

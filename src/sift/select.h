@@ -57,8 +57,8 @@ struct Twins {
     const int group = rank / kGroupRanks;
     const int last_word = rank / kWordBits;
     int twins = 0;
-    for (int i = team.rank(); i < group; i += Team::kSize) twins += group_counts[i];
-    for (int i = group * kGroupWords + team.rank(); i <= last_word; i += Team::kSize) {
+    KEEP_ROLLED for (int i = team.rank(); i < group; i += Team::kSize) twins += group_counts[i];
+    KEEP_ROLLED for (int i = group * kGroupWords + team.rank(); i <= last_word; i += Team::kSize) {
       const unsigned below = (1U << static_cast<unsigned>(rank % kWordBits)) - 1;
       twins += CountBits(i == last_word ? bits[i] & below : bits[i]);
     }

@@ -1,5 +1,10 @@
 #include <cuda_runtime.h>
 
+#include <chrono>
+#include <semaphore>
+
+#include "rayweld/feature_downloader.h"
+#include "rayweld/two_view.h"
 #include "runtime/backend.h"
 #include "runtime/cuda.h"
 #include "sift/sift_test.h"
@@ -32,6 +37,36 @@ TEST_P(SiftCaptureTest, ACapturedExtractionFollowsNewPixels) {
   EXPECT_TRUE(Download(caller, set) == Extract(next.view()));
   cudaGraphExecDestroy(replay);
   cudaGraphDestroy(graph);
+}
+
+TEST_P(SiftCaptureTest, NoStageWaitsForAnotherStream) {
+  const HostImage image = Texture(140, 110);
+  SiftExtractor extractor(context());
+  FeatureDownloader downloader(context());
+  FeatureSet set = AllocateFeatures(context(), 2, 1000);
+  const auto count_inliers = [&] {
+    for (const int slot : {0, 1}) extractor.Extract(image.view(), set, slot);
+    downloader.Download(set, 1);
+    const ViewGraph graph =
+        VerifyPairs(context(), set, MatchPairs(context(), set, ExhaustivePairs(2)),
+                    {.model = TwoViewModel::kHomography});
+    return ToHost(context(), graph.fits).front().inliers;
+  };
+  count_inliers();  // Loading a kernel for its first launch may wait for the device.
+
+  // The other stream is held until the stages are done, or until it is clear that they wait.
+  std::binary_semaphore done(0);
+  cudaStream_t other = nullptr;
+  ASSERT_EQ(cudaStreamCreate(&other), cudaSuccess);
+  const auto hold = [](void* semaphore) {
+    static_cast<std::binary_semaphore*>(semaphore)->try_acquire_for(std::chrono::seconds(5));
+  };
+  ASSERT_EQ(cudaLaunchHostFunc(other, hold, &done), cudaSuccess);
+  EXPECT_GT(count_inliers(), 100);
+  EXPECT_EQ(cudaStreamQuery(other), cudaErrorNotReady);
+  done.release();
+  cudaStreamSynchronize(other);
+  cudaStreamDestroy(other);
 }
 
 }  // namespace
