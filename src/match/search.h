@@ -35,7 +35,7 @@ constexpr Neighbours Merge(const Neighbours& a, const Neighbours& b) {
   const bool a_wins = a.nearest < b.nearest || (a.nearest == b.nearest && a.index < b.index);
   return {.index = a_wins ? a.index : b.index,
           .nearest = std::min(a.nearest, b.nearest),
-          .second = std::min(std::max(a.nearest, b.nearest), std::min(a.second, b.second))};
+          .second = std::min({std::max(a.nearest, b.nearest), a.second, b.second})};
 }
 
 /// The pairs of one launch. They travel in its parameters, which spares an upload.

@@ -106,7 +106,7 @@ struct BlockTeam {
   }
 
   __device__ static int CountBefore(bool flag) {
-    const int* counts = ShareByWarp(static_cast<int>(__popc(__ballot_sync(kFullWarp, flag))));
+    const int* counts = ShareByWarp<int>(__popc(__ballot_sync(kFullWarp, flag)));
     int before = WarpTeam::CountBefore(flag);
     for (int warp = 0; warp < rank() / kWarpSize; ++warp) before += counts[warp];
     return before;

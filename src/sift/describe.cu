@@ -84,9 +84,9 @@ __global__ void __launch_bounds__(kPatchThreads, kBlocksPerMultiprocessor)
     const Candidate candidate = step.candidates[choice.candidate];
     const Plane plane = step.pyramid.octaves[candidate.octave].Level(candidate.level);
     int index = step.twins.FeaturesBefore(choice.rank, WarpTeam{});
-    float orientation = choice.orientations[0];
-    float next = choice.orientations[1];
-    for (; orientation >= 0 && index < step.limit; ++index, orientation = next, next = -1) {
+    const int end = min(index + (choice.orientations[1] >= 0 ? 2 : 1), step.limit);
+    KEEP_ROLLED for (const int first = index; index < end; ++index) {
+      const float orientation = index == first ? choice.orientations[0] : choice.orientations[1];
       if (WarpTeam::rank() == 0) step.WriteKeypoint(index, candidate, orientation);
       patch.Sample(plane, DescriptorFrame<Design>(candidate, orientation, step.cell_width));
       const auto bytes = Quantise(block.SumCell(patch), step.norm, WarpTeam{});

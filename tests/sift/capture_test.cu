@@ -52,6 +52,7 @@ TEST_P(SiftCaptureTest, NoStageWaitsForAnotherStream) {
                     {.model = TwoViewModel::kHomography});
     return ToHost(context(), graph.fits).front().inliers;
   };
+  const int features = Extract(image.view()).size();
   count_inliers();  // Loading a kernel for its first launch may wait for the device.
 
   // The other stream is held until the stages are done, or until it is clear that they wait.
@@ -62,7 +63,7 @@ TEST_P(SiftCaptureTest, NoStageWaitsForAnotherStream) {
     static_cast<std::binary_semaphore*>(semaphore)->try_acquire_for(std::chrono::seconds(5));
   };
   ASSERT_EQ(cudaLaunchHostFunc(other, hold, &done), cudaSuccess);
-  EXPECT_GT(count_inliers(), 100);
+  EXPECT_EQ(count_inliers(), features);
   EXPECT_EQ(cudaStreamQuery(other), cudaErrorNotReady);
   done.release();
   cudaStreamSynchronize(other);

@@ -52,6 +52,7 @@ class SiftGeometryTest : public SiftTest {
       SCOPED_TRACE(VariantName(options));
       const Pairs pairs = MatchViews(first, second, options);
       std::vector<double> errors;
+      errors.reserve(pairs.first.size());
       for (std::size_t i = 0; i < pairs.first.size(); ++i) {
         errors.push_back(
             Distance(pairs.first[i], first_from_second({pairs.second[i].x, pairs.second[i].y})));

@@ -14,9 +14,9 @@ namespace {
 
 class SiftOptionsTest : public SiftTest {
  protected:
-  HostFeatures With(const SiftOptions& options) { return Extract(image_.view(), options); }
+  HostFeatures With(const SiftOptions& options) { return Extract(texture.view(), options); }
 
-  HostImage image_ = Texture(161, 120);
+  HostImage texture = Texture(161, 120);
 };
 RAYWELD_ON_EVERY_BACKEND(SiftOptionsTest);
 
@@ -64,7 +64,7 @@ TEST_P(SiftOptionsTest, MoreInitialBlurGivesFewerFeatures) {
 TEST_P(SiftOptionsTest, KeepsToTheEdgeLimitAndThreshold) {
   FeatureSet set = AllocateFeatures(context(), 1, 1000);
   set.details = Buffer<KeypointDetail>(context(), 1000);
-  SiftExtractor(context(), {.threshold = 2, .edge_limit = 2}).Extract(image_.view(), set, 0);
+  SiftExtractor(context(), {.threshold = 2, .edge_limit = 2}).Extract(texture.view(), set, 0);
   const int count = Download(context(), set).size();
   EXPECT_GT(count, 20);
   EXPECT_LT(count, With({.threshold = 2}).size());
@@ -99,13 +99,13 @@ TEST_P(SiftOptionsTest, TheCapKeepsTheStrongestAndSaysSo) {
 }
 
 TEST_P(SiftOptionsTest, AMaskRemovesExactlyTheFeaturesUnderIt) {
-  HostImage mask = image_;
+  HostImage mask = texture;
   for (std::size_t i = 0; i < mask.bytes.size(); ++i) mask.bytes[i] = i % mask.width < 70 ? 0 : 1;
   HostFeatures expected = With({.enlarge = true});
   std::erase_if(expected.keypoints, [](const Keypoint& keypoint) { return keypoint.x < 69.5F; });
   const HostFeatures masked =
       Download(context(), SiftExtractor(context(), {.enlarge = true})
-                              .Extract(std::array{image_.view()}, std::array{mask.view()}));
+                              .Extract(std::array{texture.view()}, std::array{mask.view()}));
   ASSERT_GT(masked.size(), 50);
   expected.descriptors = masked.descriptors;
   EXPECT_TRUE(masked == expected);
@@ -147,11 +147,11 @@ TEST_P(SiftOptionsTest, FindsNothingInAFlatImageOfAnySize) {
 
 TEST_P(SiftOptionsTest, IgnoresPitchAlignmentAndLocation) {
   constexpr int kPitch = 173;
-  std::vector<std::uint8_t> padded(1 + static_cast<std::size_t>(kPitch) * image_.height, 255);
-  for (int y = 0; y < image_.height; ++y) {
-    std::memcpy(&padded[1 + y * kPitch], image_.view().row(y), image_.width);
+  std::vector<std::uint8_t> padded(1 + static_cast<std::size_t>(kPitch) * texture.height, 255);
+  for (int y = 0; y < texture.height; ++y) {
+    std::memcpy(&padded[1 + y * kPitch], texture.view().row(y), texture.width);
   }
-  ImageView view = image_.view();
+  ImageView view = texture.view();
   view.data = &padded[1];
   view.pitch_bytes = kPitch;
   EXPECT_TRUE(Extract(view) == With({}));
@@ -186,7 +186,7 @@ TEST_P(SiftOptionsTest, ReadsEveryPixelFormat) {
        {SiftOptions{.max_features = 20}, SiftOptions{.max_features = 20, .initial_blur_px = 3}}) {
     const HostFeatures expected = With(options);
     for (int format = 0; format <= static_cast<int>(PixelFormat::kYuyv); ++format) {
-      const HostImage image = InFormat(image_, static_cast<PixelFormat>(format));
+      const HostImage image = InFormat(texture, static_cast<PixelFormat>(format));
       SCOPED_TRACE(Describe(image.format).name);
       ImageView view = image.view();
       view.yuv = YuvEncoding::kBt601Full;
@@ -201,9 +201,9 @@ TEST_P(SiftOptionsTest, ReadsEveryPixelFormat) {
 }
 
 TEST_P(SiftOptionsTest, FloatPixelsMayHaveAnyWhite) {
-  const std::vector<float> levels(image_.bytes.begin(), image_.bytes.end());
+  const std::vector<float> levels(texture.bytes.begin(), texture.bytes.end());
   const ImageView view =
-      PackedView(levels.data(), image_.width, image_.height, PixelFormat::kGreyFloat);
+      PackedView(levels.data(), texture.width, texture.height, PixelFormat::kGreyFloat);
   const HostFeatures expected = With({.max_features = 20, .float_white = 255});
   EXPECT_TRUE(expected == With({.max_features = 20}));  // Bytes are not affected.
   const HostFeatures found = Extract(view, {.max_features = 20, .float_white = 255});
@@ -235,7 +235,7 @@ TEST_P(SiftOptionsTest, TheDownloaderGivesEachSlotsFeatures) {
   FeatureDownloader downloader(context());
   for (const int cap : {101, 8192}) {
     const FeatureSet set = ExtractSift(
-        context(), std::array{small.view(), flat.view(), image_.view()}, {.max_features = cap});
+        context(), std::array{small.view(), flat.view(), texture.view()}, {.max_features = cap});
     for (int slot = 0; slot < set.image_count(); ++slot) {
       const FeatureView view = downloader.Download(set, slot);
       const HostFeatures found{.keypoints = {view.keypoints.begin(), view.keypoints.end()},
@@ -259,14 +259,14 @@ TEST_P(SiftOptionsTest, NamesABadArgument) {
 
   SiftExtractor extractor(context());
   FeatureSet set = AllocateFeatures(context(), 2, 10);
-  ImageView narrow = image_.view();
+  ImageView narrow = texture.view();
   narrow.pitch_bytes = 160;
   EXPECT_THAT([&] { extractor.Extract(narrow, set, 0); }, ThrowsError("160"));
-  EXPECT_THAT([&] { extractor.Extract(image_.view(), set, 2); }, ThrowsError("slot is 2"));
-  EXPECT_THAT([&] { extractor.Extract(image_.view(), set, 0, Texture(20, 10).view()); },
+  EXPECT_THAT([&] { extractor.Extract(texture.view(), set, 2); }, ThrowsError("slot is 2"));
+  EXPECT_THAT([&] { extractor.Extract(texture.view(), set, 0, Texture(20, 10).view()); },
               ThrowsError("mask is 20x10"));
   set.capacity = 11;
-  EXPECT_THAT([&] { extractor.Extract(image_.view(), set, 0); }, ThrowsError("AllocateFeatures"));
+  EXPECT_THAT([&] { extractor.Extract(texture.view(), set, 0); }, ThrowsError("AllocateFeatures"));
 }
 
 }  // namespace

@@ -46,6 +46,7 @@ TEST_P(SiftRepeatTest, ABatchOfMixedSizesEqualsItsImagesAlone) {
   const std::array images{Texture(61, 93, 1), Texture(150, 100, 2), Texture(3, 2, 3),
                           Texture(121, 31, 4)};
   std::vector<ImageView> views;
+  views.reserve(images.size());
   for (const HostImage& image : images) views.push_back(image.view());
   SiftExtractor extractor(context());
   for (const SiftOptions& options : kVariants) {
