@@ -18,24 +18,22 @@ target_include_directories(rayweld PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR
 target_compile_features(rayweld PUBLIC cxx_std_20)
 
 # In dependency order; see docs/architecture.md.
-foreach(layer math runtime image sift match geometry sparse bundle io synthetic sfm pipeline
-        video export)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
-    add_subdirectory(src/${layer})
-  endif()
+foreach(layer math runtime image sift match retrieval geometry sparse bundle io synthetic sfm
+        pipeline video export)
+  add_subdirectory(src/${layer})
 endforeach()
 
 if(RAYWELD_BUILD_CUDASIFT)
   add_subdirectory(compat/cudasift)
 endif()
-if(RAYWELD_BUILD_CLI AND EXISTS ${PROJECT_SOURCE_DIR}/cli/CMakeLists.txt)
+if(RAYWELD_BUILD_CLI)
   add_subdirectory(cli)
   add_subdirectory(compat/colmap)
 endif()
-if(RAYWELD_BUILD_EXAMPLES AND EXISTS ${PROJECT_SOURCE_DIR}/examples/CMakeLists.txt)
+if(RAYWELD_BUILD_EXAMPLES)
   add_subdirectory(examples)
 endif()
-if(RAYWELD_BUILD_BENCHMARKS AND EXISTS ${PROJECT_SOURCE_DIR}/bench/CMakeLists.txt)
+if(RAYWELD_BUILD_BENCHMARKS)
   add_subdirectory(bench)
 endif()
 if(RAYWELD_BUILD_TESTS)

@@ -8,6 +8,7 @@
 #include "pipeline/photo_features.h"
 #include "pipeline/photo_notes.h"
 #include "rayweld/image_io.h"
+#include "rayweld/retrieval.h"
 #include "runtime/require.h"
 #include "sfm/stage_clock.h"
 
@@ -84,8 +85,12 @@ PhotoReconstruction ReconstructPhotos(Context& context, const std::filesystem::p
   const std::vector<Colour> colours = ToHost(context, photos.colours);
   clock.Finish("extract");
 
-  const MatchSet matches =
-      MatchPairs(context, photos.features, ExhaustivePairs(photos.features.image_count()));
+  constexpr int kMaxExhaustive = 100;
+  const int images = photos.features.image_count();
+  const std::vector<ImagePair> pairs =
+      images <= kMaxExhaustive ? ExhaustivePairs(images) : RetrievePairs(context, photos.features);
+  clock.Finish("pairs");
+  const MatchSet matches = MatchPairs(context, photos.features, pairs);
   context.Synchronize();
   photos.features.descriptors = {};
   clock.Finish("match");

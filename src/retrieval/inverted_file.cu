@@ -1,0 +1,9 @@
+#include "retrieval/inverted_file.h"
+#include "runtime/launch.cuh"
+
+namespace rayweld {
+
+template void Run(Cuda&, const GatherDescriptors&);
+template void Run(Cuda&, const SignWords&);
+
+}  // namespace rayweld
