@@ -1,5 +1,5 @@
 # Every source file here is part of rayweld-bench. The end of its name says what it needs:
-# *.cu and *_cuda.cc the CUDA back end, *_npp.cc NPP, and *_opencv.cc OpenCV.
+# *.cu and *_cuda.cc the CUDA back end, and a peer's name, as in *_opencv.cc, that peer.
 find_package(benchmark REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cc *.cu)
@@ -21,7 +21,7 @@ function(add_peer name)
   endforeach()
   if(found MATCHES NOTFOUND)
     message(STATUS "rayweld-bench: without ${name}, which was not found")
-    list(FILTER sources EXCLUDE REGEX "_${name}\\.cc$")
+    list(FILTER sources EXCLUDE REGEX "_${name}\\.c[cu]$")
     set(sources ${sources} PARENT_SCOPE)
   else()
     list(POP_FRONT found include)
@@ -31,10 +31,15 @@ function(add_peer name)
 endfunction()
 
 add_peer(opencv HEADER opencv2/features2d.hpp LIBRARIES opencv_features2d opencv_imgproc opencv_core)
+find_package(Eigen3 REQUIRED)
+find_package(OpenMP COMPONENTS CXX)  # Gives Eigen its threads.
+target_link_libraries(rayweld-bench PRIVATE Eigen3::Eigen $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
+add_peer(ceres HEADER ceres/solver.h LIBRARIES ceres glog)
 if(RAYWELD_WITH_CUDA)
   target_link_libraries(rayweld-bench PRIVATE CUDA::cudart_static)
   file(GLOB wheel ${PROJECT_SOURCE_DIR}/.venv/lib/*/site-packages/nvidia/cu${CUDAToolkit_VERSION_MAJOR})
   add_peer(npp HEADER npp.h HINTS ${CUDAToolkit_BIN_DIR}/.. ${wheel} LIBRARIES nppif nppicc nppc)
+  add_peer(cusparse HEADER cusparse.h HINTS ${CUDAToolkit_BIN_DIR}/.. LIBRARIES cusparse cublas)
 else()
   list(FILTER sources EXCLUDE REGEX "(\\.cu|_cuda\\.cc|_npp\\.cc)$")
 endif()

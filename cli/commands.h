@@ -7,6 +7,7 @@
 
 namespace rayweld::cli {
 
+std::unique_ptr<Command> MakeAdjust();
 std::unique_ptr<Command> MakeBlur();
 std::unique_ptr<Command> MakeDemo();
 std::unique_ptr<Command> MakeExtract();
@@ -16,7 +17,7 @@ std::unique_ptr<Command> MakeReconstruct();
 std::unique_ptr<Command> MakeTrack();
 
 /// In the order that --help shows.
-inline constexpr std::array kCommands{MakeReconstruct, MakeDemo, MakeExtract, MakeMatch,
-                                      MakeTrack,       MakeBlur, MakeInfo};
+inline constexpr std::array kCommands{MakeReconstruct, MakeDemo,   MakeExtract, MakeMatch,
+                                      MakeTrack,       MakeAdjust, MakeBlur,    MakeInfo};
 
 }  // namespace rayweld::cli

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -52,6 +53,18 @@ struct FixedIntrinsic {
   int parameter = 0;  ///< An index into Camera::parameters.
 };
 
+/// How each step's equations are solved once the points are eliminated.
+enum class LinearSolver : std::uint8_t {
+  kAuto,      ///< Cholesky where it is cheap, or once conjugate gradients have proved dearer.
+  kCholesky,  ///< Sparse and exact. For up to some hundreds of views, and for sequences.
+  kConjugateGradients,  ///< Matrix-free, with a block for each view as the preconditioner.
+};
+
+enum class Precision : std::uint8_t {
+  kMixed,   ///< Jacobians and their products in single precision; state and cost in double.
+  kDouble,  ///< Everything in double.
+};
+
 struct BundleOptions {
   Loss loss = Loss::kSquared;
   double loss_scale_px = 1;
@@ -59,6 +72,8 @@ struct BundleOptions {
   bool refine_focal_length = true;
   bool refine_principal_point = false;
   bool refine_distortion = true;
+  /// Cameras of one lens and size get one set of intrinsics, which starts from their median.
+  bool share_intrinsics = false;
   /// What is fixed keeps its bits.
   std::vector<int> fixed_views;
   std::vector<int> fixed_points;
@@ -70,6 +85,9 @@ struct BundleOptions {
   double cost_tolerance = 1e-6;
   /// A limit on time makes the result depend on the machine's load.
   std::optional<double> max_seconds;
+
+  LinearSolver linear_solver = LinearSolver::kAuto;
+  Precision precision = Precision::kMixed;
 };
 
 enum class Termination : std::uint8_t {
@@ -80,8 +98,9 @@ enum class Termination : std::uint8_t {
 };
 
 struct BundleIteration {
-  double cost = 0;     ///< The lowest so far.
-  double seconds = 0;  ///< Since the call began, set-up included.
+  double cost = 0;        ///< The lowest so far.
+  double seconds = 0;     ///< Since the call began, set-up included.
+  int cg_iterations = 0;  ///< 0 for a step by Cholesky.
 };
 
 /// Cost is half the sum of all observations' losses, points behind a camera included.
@@ -90,6 +109,27 @@ struct BundleSummary {
   double final_cost = 0;
   Termination termination = Termination::kConverged;
   std::vector<BundleIteration> iterations;
+  std::optional<int> non_finite_observation;  ///< The first, with Termination::kNonFiniteCost.
+};
+
+/// Keeps a problem's observations and the solver's structures on the device, to adjust it from
+/// several starts. The context and the problem must outlive it.
+class BundleSolver {
+ public:
+  BundleSolver(Context& context, BundleProblem& problem, const BundleOptions& options = {});
+  BundleSolver(BundleSolver&&) noexcept;
+  BundleSolver& operator=(BundleSolver&&) noexcept;
+  BundleSolver(const BundleSolver&) = delete;
+  BundleSolver& operator=(const BundleSolver&) = delete;
+  ~BundleSolver();
+
+  /// Adjusts the problem from the poses, intrinsics and points that it holds now. Nothing else in
+  /// it may have changed.
+  BundleSummary Solve();
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
 };
 
 BundleSummary AdjustBundle(Context& context, BundleProblem& problem,

@@ -1,91 +1,208 @@
 #include "rayweld/bundle.h"
 
 #include <algorithm>
-#include <numeric>
+#include <cmath>
 
+#include "bundle/camera_problem.h"
 #include "bundle/camera_unknowns.h"
-#include "bundle/explicit_schur.h"
-#include "bundle/levenberg_marquardt.h"
+#include "bundle/observations.h"
+#include "bundle/shared_intrinsics.h"
 #include "bundle/validate.h"
+#include "runtime/memory.h"
+#include "runtime/require.h"
 
 namespace rayweld {
 namespace {
 
-struct SortedObservations {
-  std::vector<int> view_of;
-  std::vector<int> point_of;
-  std::vector<Vec2d> pixels;
+using Clock = std::chrono::steady_clock;
+
+struct Variant {
+  Precision precision;
+  int slots;
+  decltype(&MakeCameraProblem<FloatRadial>) make;
 };
 
-SortedObservations SortByPoint(const BundleProblem& problem) {
-  std::vector<int> next(problem.points.size());
-  for (const BundleObservation& observation : problem.observations) ++next[observation.point];
-  std::exclusive_scan(next.begin(), next.end(), next.begin(), 0);
-  const std::size_t count = problem.observations.size();
-  SortedObservations sorted{.view_of = std::vector<int>(count),
-                            .point_of = std::vector<int>(count),
-                            .pixels = std::vector<Vec2d>(count)};
-  for (const auto& [view, point, pixel] : problem.observations) {
-    const int place = next[point]++;
-    sorted.view_of[place] = view;
-    sorted.point_of[place] = point;
-    sorted.pixels[place] = {pixel};
-  }
-  return sorted;
+const Variant& ChooseVariant(const ProblemView& problem, const BundleOptions& options) {
+  static constexpr std::array<Variant, 5> kVariants{{
+      {Precision::kMixed, kK2 + 1, MakeCameraProblem<FloatRadial>},
+      {Precision::kMixed, kCy + 1, MakeCameraProblem<FloatCentred>},
+      {Precision::kMixed, kIntrinsicSlots, MakeCameraProblem<FloatGeneral>},
+      {Precision::kDouble, kK2 + 1, MakeCameraProblem<DoubleRadial>},
+      {Precision::kDouble, kIntrinsicSlots, MakeCameraProblem<DoubleGeneral>},
+  }};
+  const int slots = SlotsNeeded(problem, options);
+  return *std::ranges::find_if(kVariants, [&](const Variant& variant) {
+    return variant.precision == options.precision && variant.slots >= slots;
+  });
 }
 
-Buffer<std::uint8_t> MarkFixedPoints(Context& context, const BundleProblem& problem,
-                                     const BundleOptions& options) {
-  if (options.fixed_points.empty()) return {};
-  std::vector<std::uint8_t> is_fixed(problem.points.size());
-  for (const int point : options.fixed_points) is_fixed[point] = 1;
-  return ToDevice(context, is_fixed);
+/// The median of the centres of views that see anything.
+Vec3d Middle(std::span<const CameraState> states, const Visibility& visibility) {
+  Vec3d middle{};
+  for (int axis = 0; axis < 3; ++axis) {
+    std::vector<double> values;
+    for (std::size_t view = 0; view < states.size(); ++view) {
+      const bool sees = visibility.chunk_offsets()[view + 1] > visibility.chunk_offsets()[view];
+      if (sees && std::isfinite(states[view].centre[axis]))
+        values.push_back(states[view].centre[axis]);
+    }
+    if (values.empty()) continue;
+    std::ranges::nth_element(values, values.begin() + std::ssize(values) / 2);
+    middle[axis] = values[values.size() / 2];
+  }
+  return middle;
 }
 
-template <int kSlots>
-BundleSummary Adjust(Context& context, BundleProblem& problem, const BundleOptions& options,
-                     const Limits& limits) {
-  using Residual = Reprojection<float, kSlots>;
-  const SortedObservations sorted = SortByPoint(problem);
-  const Visibility visibility(context, static_cast<int>(problem.views.size()),
-                              static_cast<int>(problem.points.size()), sorted.view_of,
-                              sorted.point_of);
-  const Buffer<Vec2d> pixels = ToDevice(context, sorted.pixels);
-  const Buffer<std::uint8_t> is_fixed_point = MarkFixedPoints(context, problem, options);
-  const Objective<Residual> objective{
-      .loss = {.kind = options.loss, .scale = options.loss_scale_px},
-      .visibility = visibility.view(),
-      .measurements = pixels,
-      .is_fixed_point = is_fixed_point};
-
-  const Unknowns unknowns = NumberUnknowns(problem, options, kSlots);
-  State<Residual> state{.views = ToDevice(context, CameraStates(problem)),
-                        .points = {context, std::ssize(problem.points)},
-                        .priors = ToDevice(context, unknowns.priors)};
-  const std::size_t point_bytes = problem.points.size() * sizeof(Vec3d);
-  detail::CopyBytes(context, problem.points.data(), state.points.data(), point_bytes);
-
-  ExplicitSchur<Residual> solver(context, visibility.view(), unknowns);
-  BundleSummary summary = Minimize(context, objective, solver, state, limits);
-  if (summary.final_cost < summary.initial_cost) {
-    detail::CopyBytes(context, state.points.data(), problem.points.data(), point_bytes);
-    StoreCameraStates(ToHost(context, state.views), unknowns, problem);
+std::optional<int> FirstNonFinite(const ProblemView& problem, std::span<const CameraState> states) {
+  for (int i = 0; i < std::ssize(problem.observations); ++i) {
+    const auto& [view, point, pixel] = problem.observations[i];
+    const Vec2d error = DoubleGeneral::Evaluate(states[view], {problem.points[point]}, {pixel});
+    if (!std::isfinite(SquaredNorm(error))) return i;
   }
+  return std::nullopt;
+}
+
+/// Adds to an error about memory what the whole problem takes with conjugate gradients.
+template <class Work>
+auto NamingTheBytes(const ProblemView& problem, const BundleOptions& options, const Work& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    if (std::string_view(error.what()).find("out of memory") == std::string_view::npos) throw;
+    const std::size_t real = options.precision == Precision::kDouble ? 8 : 4;
+    const std::size_t bytes = problem.observations.size() * (40 + 6 * real) +
+                              problem.points.size() * (100 + 11 * real) +
+                              problem.views.size() * 4000;
+    Fail(error.kind(), "{}. With conjugate gradients this problem needs about {} bytes in all",
+         error.what(), bytes);
+  }
+}
+
+/// One problem on the device. Its intrinsics are shared as its views say.
+class Adjustment {
+ public:
+  Adjustment(Context& context, const ProblemView& problem, const BundleOptions& options)
+      : context_(context),
+        variant_(ChooseVariant(problem, options)),
+        observations_(UploadObservations(context, problem)),
+        solver_(variant_.make(context, observations_.visibility,
+                              NumberUnknowns(problem, options, variant_.slots),
+                              options.linear_solver)) {
+    if (options.fixed_points.empty()) return;
+    std::vector<std::uint8_t> is_fixed(problem.points.size());
+    for (const int point : options.fixed_points) is_fixed[point] = 1;
+    is_fixed_point_ = ToDevice(context, is_fixed);
+  }
+
+  BundleSummary Solve(const ProblemView& problem, const BundleOptions& options,
+                      Clock::time_point start) {
+    const Unknowns unknowns = NumberUnknowns(problem, options, variant_.slots);
+    const std::vector<CameraState> views = CameraStates(problem);
+    const auto upload = [&](const auto& from, const auto& to) {
+      UploadBytes(context_, from.data(), to.data(), std::span(from).size_bytes());
+    };
+    upload(views, solver_->state().views);
+    upload(unknowns.priors, solver_->state().priors);
+    upload(problem.points, solver_->state().points);
+
+    BundleSummary summary =
+        solver_->Minimize({.loss = {.kind = options.loss, .scale = options.loss_scale_px},
+                           .pixels = observations_.pixels,
+                           .is_fixed_point = is_fixed_point_,
+                           .origin = Middle(views, observations_.visibility)},
+                          {.max_iterations = options.max_iterations,
+                           .cost_tolerance = options.cost_tolerance,
+                           .max_seconds = options.max_seconds,
+                           .start = start});
+    if (summary.termination == Termination::kNonFiniteCost) {
+      summary.non_finite_observation = FirstNonFinite(problem, views);
+    } else if (summary.final_cost < summary.initial_cost) {
+      detail::CopyBytes(context_, solver_->state().points.data(), problem.points.data(),
+                        problem.points.size_bytes());
+      StoreCameraStates(ToHost(context_, solver_->state().views), unknowns, problem);
+    }
+    return summary;
+  }
+
+ private:
+  Context& context_;
+  const Variant& variant_;
+  Observations observations_;
+  std::unique_ptr<CameraProblem> solver_;
+  Buffer<std::uint8_t> is_fixed_point_;
+};
+
+/// Validates, and builds `adjustment` unless that has been done.
+BundleSummary Solve(Context& context, const ProblemView& problem, const BundleOptions& options,
+                    std::optional<Adjustment>& adjustment) {
+  const Clock::time_point start = Clock::now();
+  Validate(problem, options);
+  if (problem.observations.empty()) return {};
+  const auto solve = [&](const ProblemView& given, const BundleOptions& with) {
+    return NamingTheBytes(given, with, [&] {
+      if (!adjustment) adjustment.emplace(context, given, with);
+      return adjustment->Solve(given, with, start);
+    });
+  };
+  if (!options.share_intrinsics) return solve(problem, options);
+  SharedIntrinsics shared(problem, options);
+  BundleSummary summary = solve(shared.problem(), shared.options());
+  if (summary.termination != Termination::kNonFiniteCost) shared.Store();
   return summary;
+}
+
+ProblemView ViewOf(BundleProblem& problem) {
+  return {problem.cameras, problem.views, problem.points, problem.observations};
 }
 
 }  // namespace
 
+class BundleSolver::State {
+ public:
+  State(Context& context, BundleProblem& problem, BundleOptions options)
+      : context_(context), problem_(problem), options_(std::move(options)), shape_(Shape()) {}
+
+  BundleSummary Solve() {
+    Require(Shape() == shape_,
+            "the problem's sizes, lenses or views' cameras have changed; make a new BundleSolver");
+    return rayweld::Solve(context_, ViewOf(problem_), options_, adjustment_);
+  }
+
+ private:
+  std::vector<std::size_t> Shape() const {
+    std::vector shape{problem_.points.size(), problem_.observations.size(), problem_.views.size()};
+    for (const BundleView& view : problem_.views) shape.push_back(view.camera);
+    for (const Camera& camera : problem_.cameras) {
+      shape.insert(shape.end(),
+                   {static_cast<std::size_t>(camera.lens), static_cast<std::size_t>(camera.width),
+                    static_cast<std::size_t>(camera.height)});
+    }
+    return shape;
+  }
+
+  Context& context_;
+  BundleProblem& problem_;
+  BundleOptions options_;
+  std::vector<std::size_t> shape_;
+  std::optional<Adjustment> adjustment_;
+};
+
+BundleSolver::BundleSolver(Context& context, BundleProblem& problem, const BundleOptions& options)
+    : state_(std::make_unique<State>(context, problem, options)) {}
+BundleSolver::BundleSolver(BundleSolver&&) noexcept = default;
+BundleSolver& BundleSolver::operator=(BundleSolver&&) noexcept = default;
+BundleSolver::~BundleSolver() = default;
+
+BundleSummary BundleSolver::Solve() { return state_->Solve(); }
+
+BundleSummary AdjustBundle(Context& context, const ProblemView& problem,
+                           const BundleOptions& options) {
+  std::optional<Adjustment> adjustment;
+  return Solve(context, problem, options, adjustment);
+}
+
 BundleSummary AdjustBundle(Context& context, BundleProblem& problem, const BundleOptions& options) {
-  const Limits limits{.max_iterations = options.max_iterations,
-                      .cost_tolerance = options.cost_tolerance,
-                      .max_seconds = options.max_seconds};
-  Validate(problem, options);
-  if (problem.observations.empty()) return {};
-  const int slots = SlotsNeeded(problem, options);
-  if (slots <= kK2 + 1) return Adjust<kK2 + 1>(context, problem, options, limits);
-  if (slots <= kCy + 1) return Adjust<kCy + 1>(context, problem, options, limits);
-  return Adjust<kIntrinsicSlots>(context, problem, options, limits);
+  return AdjustBundle(context, ViewOf(problem), options);
 }
 
 }  // namespace rayweld

@@ -25,7 +25,7 @@ bool IsRefined(IntrinsicSlot slot, const BundleOptions& options) {
 /// For each slot of a camera: its prior if it is refined, with a weight of zero for none.
 using FreeSlots = std::array<std::optional<UnknownPrior>, kIntrinsicSlots>;
 
-std::vector<FreeSlots> FindFreeSlots(const BundleProblem& problem, const BundleOptions& options) {
+std::vector<FreeSlots> FindFreeSlots(const ProblemView& problem, const BundleOptions& options) {
   std::vector<FreeSlots> free(problem.cameras.size());
   for (std::size_t camera = 0; camera < free.size(); ++camera) {
     const Lens lens = problem.cameras[camera].lens;
@@ -49,7 +49,9 @@ std::vector<FreeSlots> FindFreeSlots(const BundleProblem& problem, const BundleO
 
 }  // namespace
 
-int SlotsNeeded(const BundleProblem& problem, const BundleOptions& options) {
+int SlotsNeeded(const ProblemView& problem, const BundleOptions& options) {
+  const auto is_general = [](const Camera& camera) { return HasTwoFocalLengths(camera.lens); };
+  if (std::ranges::any_of(problem.cameras, is_general)) return kIntrinsicSlots;
   int needed = 0;
   for (const FreeSlots& free : FindFreeSlots(problem, options)) {
     for (int slot = needed; slot < kIntrinsicSlots; ++slot) {
@@ -59,7 +61,7 @@ int SlotsNeeded(const BundleProblem& problem, const BundleOptions& options) {
   return needed;
 }
 
-Unknowns NumberUnknowns(const BundleProblem& problem, const BundleOptions& options, int slots) {
+Unknowns NumberUnknowns(const ProblemView& problem, const BundleOptions& options, int slots) {
   const std::vector<FreeSlots> free = FindFreeSlots(problem, options);
   std::vector<std::vector<std::size_t>> views_of(problem.cameras.size());
   for (std::size_t view = 0; view < problem.views.size(); ++view) {
@@ -84,16 +86,19 @@ Unknowns NumberUnknowns(const BundleProblem& problem, const BundleOptions& optio
     for (int slot = 0; slot < kPoseSize && !is_fixed[view]; ++slot) {
       unknowns.of_slot[view * unknowns.view_size + slot] = unknowns.Add();
     }
-    if (views_of[problem.views[view].camera].size() == 1)
+    if (views_of[problem.views[view].camera].size() == 1) {
       add_intrinsics(problem.views[view].camera);
+    }
+    unknowns.EndBlock();
   }
   for (std::size_t camera = 0; camera < views_of.size(); ++camera) {
     if (views_of[camera].size() > 1) add_intrinsics(camera);
+    unknowns.EndBlock();
   }
   return unknowns;
 }
 
-std::vector<CameraState> CameraStates(const BundleProblem& problem) {
+std::vector<CameraState> CameraStates(const ProblemView& problem) {
   std::vector<CameraState> states;
   states.reserve(problem.views.size());
   for (const BundleView& view : problem.views) {
@@ -108,7 +113,7 @@ std::vector<CameraState> CameraStates(const BundleProblem& problem) {
 }
 
 void StoreCameraStates(std::span<const CameraState> states, const Unknowns& unknowns,
-                       BundleProblem& problem) {
+                       const ProblemView& problem) {
   for (std::size_t index = 0; index < states.size(); ++index) {
     const CameraState& state = states[index];
     BundleView& view = problem.views[index];

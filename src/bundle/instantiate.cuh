@@ -1,14 +1,19 @@
 #pragma once
 
-#include "bundle/schur_steps.h"
-#include "runtime/launch.cuh"
+#include "bundle/direct_steps.h"
+#include "bundle/iterative_steps.h"
+#include "bundle/move_steps.h"
+#include "runtime/repeat.cuh"
+#include "runtime/segments.cuh"
 
-/// Builds the kernels for one kind of residual.
-#define RAYWELD_INSTANTIATE_SOLVER(...)                                \
-  template void Run(Cuda&, const SumCost<__VA_ARGS__>&);               \
-  template void Run(Cuda&, const LinearizeObservations<__VA_ARGS__>&); \
-  template void Run(Cuda&, const EliminatePoints<__VA_ARGS__>&);       \
-  template void Run(Cuda&, const SumViews<__VA_ARGS__>&);              \
-  template void Run(Cuda&, const SumTerms<__VA_ARGS__>&);              \
-  template void Run(Cuda&, const MoveViews<__VA_ARGS__>&);             \
-  template void Run(Cuda&, const MovePoints<__VA_ARGS__>&)
+/// Builds the kernels of SchurProblem<Residual>.
+#define RAYWELD_INSTANTIATE_SOLVER(Residual)                                        \
+  template void Run(Cuda&, const SumCost<Residual>&);                               \
+  template void Run(Cuda&, const RoundState<Residual>&);                            \
+  template void Run(Cuda&, const SumSegments<EliminatePoints<Residual>>&);          \
+  template void Run(Cuda&, const SumViews<Residual, StoreJacobians<Residual>>&);    \
+  template void Run(Cuda&, const SumViews<Residual, SumDiagonalBlocks<Residual>>&); \
+  template void Run(Cuda&, const SumTerms<Residual>&);                              \
+  template void Run(Cuda&, const SchurLoop<Residual>&);                             \
+  template void Run(Cuda&, const MoveViews<Residual>&);                             \
+  template void Run(Cuda&, const SumSegments<MovePoints<Residual>>&)

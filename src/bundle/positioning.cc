@@ -2,9 +2,8 @@
 
 #include <array>
 
-#include "bundle/explicit_schur.h"
-#include "bundle/levenberg_marquardt.h"
 #include "bundle/ray_residual.h"
+#include "bundle/schur_problem.h"
 
 namespace rayweld {
 namespace {
@@ -28,24 +27,27 @@ constexpr std::array<Phase, 3> kPhases{{
 
 Positions FindPositions(Context& context, const Rays& rays) {
   Unknowns unknowns{.view_size = RayResidual::kViewSize};
-  for (int slot = 0; slot < rays.views * unknowns.view_size; ++slot) {
-    unknowns.of_slot.push_back(unknowns.Add());
+  for (int view = 0; view < rays.views; ++view) {
+    for (int axis = 0; axis < 3; ++axis) unknowns.of_slot.push_back(unknowns.Add());
+    unknowns.EndBlock();
   }
-  const Visibility visibility(context, rays.views, rays.points, rays.view_of, rays.point_of);
+  const Visibility visibility(context, rays.views, rays.points, ToDevice(context, rays.view_of),
+                              ToDevice(context, rays.point_of));
   const Buffer<Vec3d> directions = ToDevice(context, rays.directions);
-  ExplicitSchur<RayResidual> solver(context, visibility.view(), unknowns);
-  State<RayResidual> state{.views = Zeros<Vec3d>(context, rays.views),
-                           .points = Zeros<Vec3d>(context, rays.points),
-                           .priors = ToDevice(context, unknowns.priors)};
+  SchurProblem<RayResidual> problem(context, visibility, unknowns, LinearSolver::kAuto);
+  Zero(context, problem.state().views);
+  Zero(context, problem.state().points);
+  Zero(context, problem.state().priors);
   for (const Phase& phase : kPhases) {
-    const Objective<RayResidual> objective{.residual = {phase.distance},
-                                           .loss = phase.loss,
-                                           .visibility = visibility.view(),
-                                           .measurements = directions};
-    Minimize(context, objective, solver, state,
-             {.max_iterations = phase.max_iterations, .cost_tolerance = 1e-3});
+    problem.SetObjective({.residual = {phase.distance},
+                          .loss = phase.loss,
+                          .visibility = visibility.view(),
+                          .measurements = directions},
+                         {});
+    Minimize(context, problem, {.max_iterations = phase.max_iterations, .cost_tolerance = 1e-3});
   }
-  return {.centres = ToHost(context, state.views), .points = ToHost(context, state.points)};
+  return {.centres = ToHost(context, problem.state().views),
+          .points = ToHost(context, problem.state().points)};
 }
 
 }  // namespace rayweld

@@ -1,6 +1,7 @@
 // Joint positioning: the centres of cameras of known rotation, and the points that they see.
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "math/matrix.h"
@@ -12,8 +13,8 @@ namespace rayweld {
 struct Rays {
   int views = 0;
   int points = 0;
-  std::vector<int> view_of;
-  std::vector<int> point_of;
+  std::vector<std::uint32_t> view_of;
+  std::vector<std::uint32_t> point_of;
   std::vector<Vec3d> directions;
 };
 

@@ -18,10 +18,12 @@ enum class RayDistance : std::uint8_t {
 
 struct RayResidual {
   using Real = float;
-  using View = Vec3d;         ///< The camera's centre.
+  using View = Vec3d;  ///< The camera's centre.
+  using RoughView = Vec3f;
   using Measurement = Vec3d;  ///< A unit direction in the world.
   static constexpr int kSize = 3;
   static constexpr int kViewSize = 3;
+  static constexpr bool kIsProjective = false;
   RayDistance distance;
 
   HOST_DEVICE Vec3d Evaluate(const Vec3d& centre, const Vec3d& point, const Vec3d& ray) const {
@@ -31,17 +33,22 @@ struct RayResidual {
     return offset - (depth > 1 ? depth : 1) * ray;
   }
 
-  HOST_DEVICE Jacobians<float, 3, 3> Differentiate(const Vec3d& centre, const Vec3d& point,
-                                                   const Vec3d& ray) const {
-    const Vec3d offset = point - centre;
-    Mat3d by_point = Identity<double, 3>();
+  static constexpr Vec3f Round(const Vec3d& centre, const Vec3d& origin) {
+    return Cast<float>(centre - origin);
+  }
+
+  HOST_DEVICE Jacobians<float, 3, 3> Differentiate(const Vec3f& centre, const Vec3f& point,
+                                                   const Vec3d& measured) const {
+    const Vec3f offset = point - centre;
+    const Vec3f ray = Cast<float>(measured);
+    Mat3f by_point = Identity<float, 3>();
     if (distance == RayDistance::kChord) {
-      const Vec3d direction = Normalized(offset);
+      const Vec3f direction = Normalized(offset);
       by_point = (by_point - direction * Transpose(direction)) / Norm(offset);
     } else if (Dot(offset, ray) > 1) {
       by_point -= ray * Transpose(ray);
     }
-    return {.by_view = -Cast<float>(by_point), .by_point = Cast<float>(by_point)};
+    return {.by_view = -by_point, .by_point = by_point};
   }
 
   static constexpr Vec3d Moved(const Vec3d& centre, const Vec3d& step) { return centre + step; }

@@ -1,39 +1,26 @@
 // The reprojection residual and its analytic Jacobians.
 #pragma once
 
-#include <cstdint>
+#include <type_traits>
 
+#include "bundle/lens_jacobians.h"
 #include "bundle/residual.h"
-#include "math/lens.h"
 #include "math/rigid.h"
 
 namespace rayweld {
-
-/// The intrinsics in a view's step, after its three turns and three shifts. The most often refined
-/// come first, so that a solver for few of them works on small blocks.
-enum IntrinsicSlot : std::uint8_t {
-  kFocal,
-  kK1,
-  kK2,
-  kCx,
-  kCy,
-  kFocalY,
-  kP1,
-  kP2,
-  kIntrinsicSlots
-};
 
 inline constexpr int kPoseSize = 6;
 
 /// Holding the centre rather than a translation keeps turns apart from shifts, and the difference
 /// from a point small, however far the scene is from the origin.
-struct CameraState {
+struct alignas(16) CameraState {
   Mat3d camera_from_world;
   Vec3d centre;
   Intrinsics<double> intrinsics;
   bool one_focal_length;  ///< kFocal then moves fy too.
 };
 
+/// With fewer than all slots, every lens must be a RadialLens.
 template <class T, int kSlots>
 struct Reprojection {
   using Real = T;
@@ -41,50 +28,49 @@ struct Reprojection {
   using Measurement = Vec2d;
   static constexpr int kSize = 2;
   static constexpr int kViewSize = kPoseSize + kSlots;
+  static constexpr bool kIsProjective = true;
+  static constexpr bool kRadial = kSlots < kIntrinsicSlots;
+
+  struct RoughView {
+    Mat3<T> camera_from_world;
+    Vec3<T> centre;
+    std::conditional_t<kRadial, RadialLens<T>, GeneralLens<T>> lens;
+  };
 
   static constexpr Vec2d Evaluate(const View& view, const Vec3d& point, const Vec2d& pixel) {
-    return Project(view.intrinsics, view.camera_from_world * (point - view.centre)) - pixel;
+    const Intrinsics<double>& k = view.intrinsics;
+    const Vec3d local = view.camera_from_world * (point - view.centre);
+    if constexpr (kRadial) return ProjectRadially(k, local) - pixel;
+    return Project(k, local) - pixel;
   }
 
-  static constexpr Jacobians<T, kSize, kViewSize> Differentiate(const View& view,
-                                                                const Vec3d& point,
-                                                                const Vec2d& /*pixel*/) {
+  static constexpr RoughView Round(const View& view, const Vec3d& origin) {
     const Intrinsics<T> k = Cast<T>(view.intrinsics);
-    const Vec3<T> local = Cast<T>(view.camera_from_world * (point - view.centre));
-    const T inverse_depth = 1 / local[2];
-    const T x = local[0] * inverse_depth;
-    const T y = local[1] * inverse_depth;
-    const T r2 = x * x + y * y;
-    const Mat<T, 2, 3> by_local = ProjectionJacobian(k, local);
-    const Mat<T, 2, 3> by_turn = by_local * Skew(-local);
+    RoughView rough{.camera_from_world = Cast<T>(view.camera_from_world),
+                    .centre = Cast<T>(view.centre - origin)};
+    if constexpr (kRadial) {
+      rough.lens = {k.fx, k.k1, k.k2};
+    } else {
+      rough.lens = {k, view.one_focal_length};
+    }
+    return rough;
+  }
 
-    const Vec2<T> distorted = Distort(k, Vec2<T>{x, y});
-    const Mat<T, kIntrinsicSlots, 2> by_slot{distorted[0],
-                                             view.one_focal_length ? distorted[1] : 0,  // kFocal
-                                             k.fx * x * r2,
-                                             k.fy * y * r2,  // kK1
-                                             k.fx * x * r2 * r2,
-                                             k.fy * y * r2 * r2,  // kK2
-                                             1,
-                                             0,  // kCx
-                                             0,
-                                             1,  // kCy
-                                             0,
-                                             distorted[1],  // kFocalY
-                                             k.fx * 2 * x * y,
-                                             k.fy * (r2 + 2 * y * y),  // kP1
-                                             k.fx * (r2 + 2 * x * x),
-                                             k.fy * 2 * x * y};  // kP2
-
-    Jacobians<T, kSize, kViewSize> jacobians{.by_point =
-                                                 by_local * Cast<T>(view.camera_from_world)};
+  static constexpr Jacobians<T, kSize, kViewSize> Differentiate(const RoughView& view,
+                                                                const Vec3<T>& point,
+                                                                const Vec2d& /*pixel*/) {
+    const Vec3<T> local = view.camera_from_world * (point - view.centre);
+    const LensJacobians<T> lens = DifferentiateLens(view.lens, local);
+    Jacobians<T, kSize, kViewSize> jacobians{.by_point = lens.by_local * view.camera_from_world};
     UNROLL for (int row = 0; row < 2; ++row) {
+      const Vec3<T> by_turn = Cross(local, Row(lens.by_local, row));
       UNROLL for (int i = 0; i < 3; ++i) {
-        jacobians.by_view(row, i) = by_turn(row, i);
+        jacobians.by_view(row, i) = by_turn[i];
         jacobians.by_view(row, 3 + i) = -jacobians.by_point(row, i);
       }
-      UNROLL for (int i = 0; i < kSlots; ++i) jacobians.by_view(row, kPoseSize + i) =
-          by_slot(i, row);
+      UNROLL for (int i = 0; i < kSlots; ++i) {
+        jacobians.by_view(row, kPoseSize + i) = lens.by_slot[i][row];
+      }
     }
     return jacobians;
   }

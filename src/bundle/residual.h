@@ -2,9 +2,12 @@
 //
 //   Real                              The precision of Jacobians. States and costs are double.
 //   kSize, kViewSize                  The lengths of a residual and of a view's step.
+//   kIsProjective                     Whether a view is a camera: RoughView has a centre, which
+//                                     entries 3 to 5 of a step shift.
 //   View, Measurement                 Plain data.
 //   Evaluate(view, point, measured)   The residual.
-//   Differentiate(view, point, measured)
+//   RoughView, Round(view, origin)    A view in Real, with `origin` moved to zero.
+//   Differentiate(rough_view, rough_point, measured)
 //   Moved(view, step)                 The view after a step.
 #pragma once
 

@@ -1,18 +1,24 @@
-#include "bundle/schur_steps.h"
-#include "bundle/view_pairs.h"
-#include "bundle/visibility.h"
-#include "runtime/launch.cuh"
+// The kernels that are the same for every kind of residual.
+#include "bundle/direct_steps.h"
+#include "bundle/elimination_plan.h"
+#include "bundle/iterative_steps.h"
+#include "bundle/observations.h"
+#include "runtime/segments.cuh"
 
 namespace rayweld {
 
+template void Run(Cuda&, const SplitObservations&);
 template void Run(Cuda&, const KeyByView&);
-template void Run(Cuda&, const FindKeyOffsets<int>&);
-template void Run(Cuda&, const FindKeyOffsets<std::uint32_t>&);
+template void Run(Cuda&, const SumSegments<CountPairs>&);
+template void Run(Cuda&, const MarkCovisible&);
 template void Run(Cuda&, const CountTerms&);
 template void Run(Cuda&, const ListTerms&);
 template void Run(Cuda&, const MarkChunks&);
 template void Run(Cuda&, const ListChunks&);
-template void Run(Cuda&, const GatherUnknowns&);
 template void Run(Cuda&, const FinishSystem&);
+template void Run(Cuda&, const SumSegments<ScaleUnknowns<float>>&);
+template void Run(Cuda&, const SumSegments<ScaleUnknowns<double>>&);
+template void Run(Cuda&, const GatherBlocks<float>&);
+template void Run(Cuda&, const GatherBlocks<double>&);
 
 }  // namespace rayweld

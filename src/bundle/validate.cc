@@ -19,7 +19,7 @@ void RequireIndex(std::string_view list, std::size_t entry, std::string_view wha
 
 template <class Entry>
 void RequireIntrinsics(std::string_view list, const std::vector<Entry>& entries,
-                       const BundleProblem& problem) {
+                       const ProblemView& problem) {
   for (std::size_t i = 0; i < entries.size(); ++i) {
     RequireIndex(list, i, "camera", entries[i].camera, problem.cameras.size());
     RequireIndex(list, i, "parameter", entries[i].parameter,
@@ -29,7 +29,14 @@ void RequireIntrinsics(std::string_view list, const std::vector<Entry>& entries,
 
 }  // namespace
 
-void Validate(const BundleProblem& problem, const BundleOptions& options) {
+void ValidateObservations(const ProblemView& problem) {
+  for (std::size_t i = 0; i < problem.observations.size(); ++i) {
+    RequireIndex("observations", i, "view", problem.observations[i].view, problem.views.size());
+    RequireIndex("observations", i, "point", problem.observations[i].point, problem.points.size());
+  }
+}
+
+void Validate(const ProblemView& problem, const BundleOptions& options) {
   Require(options.loss_scale_px > 0 && std::isfinite(options.loss_scale_px),
           "loss_scale_px is {}; pass a positive distance", options.loss_scale_px);
   Require(options.max_iterations >= 0, "max_iterations is {}; pass 0 or more",
@@ -44,10 +51,6 @@ void Validate(const BundleProblem& problem, const BundleOptions& options) {
 
   for (std::size_t i = 0; i < problem.views.size(); ++i) {
     RequireIndex("views", i, "camera", problem.views[i].camera, problem.cameras.size());
-  }
-  for (std::size_t i = 0; i < problem.observations.size(); ++i) {
-    RequireIndex("observations", i, "view", problem.observations[i].view, problem.views.size());
-    RequireIndex("observations", i, "point", problem.observations[i].point, problem.points.size());
   }
   for (std::size_t i = 0; i < options.fixed_views.size(); ++i) {
     RequireIndex("fixed_views", i, "view", options.fixed_views[i], problem.views.size());

@@ -1,10 +1,13 @@
 #pragma once
 
-#include "rayweld/bundle.h"
+#include "bundle/problem_view.h"
 
 namespace rayweld {
 
-/// Throws unless every index is in range and every option has a usable value.
-void Validate(const BundleProblem& problem, const BundleOptions& options);
+/// Checks all but the observations' indices, which the device checks as it reads them.
+void Validate(const ProblemView& problem, const BundleOptions& options);
+
+/// Names the first observation with a bad index.
+void ValidateObservations(const ProblemView& problem);
 
 }  // namespace rayweld

@@ -8,17 +8,21 @@
 
 namespace rayweld {
 
-ViewPairs::ViewPairs(Context& context, const VisibilityView& visibility) {
+ViewPairs::ViewPairs(Context& context, const Visibility& indexed)
+    : terms(context, indexed.terms()) {
+  const VisibilityView visibility = indexed.view();
+  const std::int64_t count = indexed.terms();
   Buffer<int> offsets(context, visibility.observations() + 1);
-  Run(context, CountTerms{.visibility = visibility, .counts = offsets});
+  Buffer<std::uint32_t> place_of(context, visibility.observations());
+  Run(context, CountTerms{.visibility = visibility, .counts = offsets, .place_of = place_of});
   ExclusiveScan(context, offsets);
-  const int count = ReadElement(context, offsets.span(), visibility.observations());
-
   Buffer<std::uint32_t> keys(context, count);
-  terms = {context, count};
-  Run(context,
-      ListTerms{.visibility = visibility, .offsets = offsets, .keys = keys, .terms = terms});
-  const auto key_limit = Square(static_cast<std::uint64_t>(visibility.views()));
+  Run(context, ListTerms{.visibility = visibility,
+                         .offsets = offsets,
+                         .place_of = place_of,
+                         .keys = keys,
+                         .terms = terms});
+  const auto key_limit = Square(static_cast<std::uint64_t>(visibility.views));
   SortByKey(context, keys, terms, static_cast<int>(std::bit_width(key_limit)));
 
   Buffer<int> numbers(context, count + 2);
@@ -26,9 +30,7 @@ ViewPairs::ViewPairs(Context& context, const VisibilityView& visibility) {
   ExclusiveScan(context, numbers);
   chunks = {context, ReadElement(context, numbers.span(), count + 1)};
   Run(context,
-      ListChunks{.keys = keys, .numbers = numbers, .views = visibility.views(), .chunks = chunks});
-  host_chunks = ToHost(context, chunks);
-  host_chunks.pop_back();
+      ListChunks{.keys = keys, .numbers = numbers, .views = visibility.views, .chunks = chunks});
 }
 
 }  // namespace rayweld

@@ -69,7 +69,7 @@ struct SumSegments {
     }
   }
 
-  void operator()(int part, const SoloTeam& /*team*/) const {
+  [[gnu::flatten]] void operator()(int part, const SoloTeam& /*team*/) const {
     double total = 0;
     for (int group = part; group < segments.group_count(); group += size()) {
       const int last = segments.groups[group + 1].segment;

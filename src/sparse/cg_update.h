@@ -24,7 +24,8 @@ struct CgLimits {
   /// Also stop when iteration i gains under this part of the mean gain of all i, in the quadratic
   /// that is minimised (Nash and Sofer, 1990).
   double gain_tolerance = 0;
-  bool from_zero = true;  ///< Else x holds the start.
+  int min_iterations = 0;  ///< For gain_tolerance, which one large first gain would fool.
+  bool from_zero = true;   ///< Else x holds the start.
 };
 
 /// Every part keeps a copy and computes the same values, so that none waits for another.
@@ -144,7 +145,8 @@ struct UpdateCg {
     const double gain = alpha * r_dot_z / 2;
     state.gain += gain;
     ++state.iterations;
-    if (state.iterations * gain < limits.gain_tolerance * state.gain) {
+    if (state.iterations >= limits.min_iterations &&
+        state.iterations * gain < limits.gain_tolerance * state.gain) {
       state.outcome = CgState::kConverged;
     }
   }

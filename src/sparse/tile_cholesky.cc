@@ -24,24 +24,25 @@ void TileStructure::Add(int row, int column) {
   Present(std::max(row, column) / kTileSide, std::min(row, column) / kTileSide) = 1;
 }
 
-std::vector<TilePlace> TileStructure::Close() {
-  std::vector<TilePlace> places;
+void TileStructure::Close() {
   for (int column = 0; column < side_; ++column) {
     // A column's tiles all reappear in its parent, the first row below its diagonal.
     int parent = column;
+    int tiles = 0;
     for (int row = column; row < side_; ++row) {
       if (Present(row, column) == 0) continue;
-      places.push_back({.row = row, .column = column});
+      places_.push_back({.row = row, .column = column});
+      products_ += ++tiles;
       if (parent == column) parent = row;
       Present(row, parent) = 1;
     }
   }
-  return places;
+  present_ = {};
 }
 
-TileCholesky::TileCholesky(Context& context, TileStructure structure) {
+TileCholesky::TileCholesky(Context& context, const TileStructure& structure) {
   const int side = structure.side();
-  const std::vector<TilePlace> places = structure.Close();
+  const std::vector<TilePlace>& places = structure.places();
   const auto tiles = static_cast<int>(places.size());
   std::vector<int> tile_at(Square(static_cast<std::size_t>(side)), -1);
   std::vector<int> column_offsets(side + 1, tiles);

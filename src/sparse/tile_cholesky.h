@@ -15,8 +15,13 @@ class TileStructure {
   /// Declares an entry and its mirror image.
   void Add(int row, int column);
 
-  /// Adds the fill, and lists the tiles in the order of TilePattern.
-  std::vector<TilePlace> Close();
+  /// Adds the fill. Call it once, after every Add.
+  void Close();
+
+  /// In the order of TilePattern.
+  const std::vector<TilePlace>& places() const { return places_; }
+  /// How many products of two tiles a factorisation takes, about.
+  double products() const { return products_; }
 
   int unknowns() const { return unknowns_; }
   int side() const { return side_; }
@@ -27,13 +32,15 @@ class TileStructure {
   int unknowns_;
   int side_;
   std::vector<std::uint8_t> present_;  // Column-major.
+  std::vector<TilePlace> places_;
+  double products_ = 0;
 };
 
 /// Solves symmetric positive definite systems of one structure, in double precision. The work
 /// follows the tiles that exist, so a banded matrix costs time linear in its size.
 class TileCholesky {
  public:
-  TileCholesky(Context& context, TileStructure structure);
+  TileCholesky(Context& context, const TileStructure& structure);
 
   const TilePattern& pattern() const { return pattern_; }
   /// Set all of these before each Solve, which overwrites them: the lower triangle and the

@@ -18,6 +18,12 @@ inline Vec2d ReferencePixel(const Camera& camera, const Vec3d& local) {
   const double x = local[0] / local[2];
   const double y = local[1] / local[2];
   const double r2 = x * x + y * y;
+  if (camera.lens == Lens::kOpenCvFisheye) {
+    const double angle = std::atan(std::sqrt(r2));
+    double radius = angle;
+    for (int i = 0; i < 4; ++i) radius += k[4 + i] * std::pow(angle, 3 + 2 * i);
+    return {k[0] * x * radius / std::sqrt(r2) + k[2], k[1] * y * radius / std::sqrt(r2) + k[3]};
+  }
   const double d = 1 + k[4] * r2 + k[5] * r2 * r2;
   return {k[0] * (x * d + 2 * k[6] * x * y + k[7] * (r2 + 2 * x * x)) + k[2],
           k[1] * (y * d + 2 * k[7] * x * y + k[6] * (r2 + 2 * y * y)) + k[3]};
@@ -44,6 +50,8 @@ struct BundleSceneOptions {
   int points = 300;
   double noise_px = 0;
   Vec3d origin{};
+  /// If above 0, the views are a chain in scrambled order, and this many neighbours see a point.
+  int chain_width = 0;
 };
 
 inline Vec3d NormalVector(Random& random) {
@@ -76,7 +84,11 @@ inline BundleProblem MakeBundleScene(const BundleSceneOptions& options) {
         1.5 * Vec3d{random.Uniform(-1, 1), random.Uniform(-1, 1), random.Uniform(-1, 1)};
     problem.points.push_back(position.entries);
     for (int view = 0; view < options.views; ++view) {
-      if ((view + point) % 3 == 0) continue;
+      const int link = view * 37 % options.views - point % options.views;
+      if (options.chain_width > 0 ? link < 0 || link >= options.chain_width
+                                  : (view + point) % 3 == 0) {
+        continue;
+      }
       const BundleView& seen_by = problem.views[view];
       const Vec2d noise{random.Normal(), random.Normal()};
       const Vec2d pixel = ReferencePixel(problem.cameras[seen_by.camera],

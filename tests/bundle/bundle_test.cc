@@ -32,6 +32,64 @@ TEST_P(BundleTest, RecoversEveryLensFromExactPixels) {
   }
 }
 
+TEST_P(BundleTest, EverySolverAndPrecisionReachesOneOptimum) {
+  for (const auto& [lens, cameras] : {std::pair{Lens::kRadial, 9}, {Lens::kOpenCvFisheye, 2}}) {
+    const BundleProblem truth =
+        MakeBundleScene({.lens = lens, .cameras = cameras, .noise_px = 0.5});
+    std::vector<double> costs;
+    for (const LinearSolver solver : {LinearSolver::kCholesky, LinearSolver::kConjugateGradients}) {
+      for (const Precision precision : {Precision::kMixed, Precision::kDouble}) {
+        BundleProblem problem = Perturbed(truth);
+        const BundleSummary summary =
+            AdjustBundle(context(), problem, {.linear_solver = solver, .precision = precision});
+        EXPECT_EQ(summary.iterations[0].cg_iterations == 0, solver == LinearSolver::kCholesky);
+        costs.push_back(ReferenceCost(problem));
+      }
+    }
+    EXPECT_LT(costs[0], ReferenceCost(truth));
+    EXPECT_THAT(costs, testing::Each(testing::DoubleNear(costs[0], 1e-3 * costs[0])));
+  }
+}
+
+TEST_P(BundleTest, ReordersAScrambledChainIntoABand) {
+  // In their given order these views would fill 2,400 tiles of 16 kB.
+  Context limited({.device = GetParam(), .memory_limit_bytes = 20'000'000});
+  BundleProblem problem =
+      Perturbed(MakeBundleScene({.views = 360, .points = 3600, .chain_width = 5}));
+  const BundleSummary summary = AdjustBundle(
+      limited, problem, {.max_iterations = 8, .linear_solver = LinearSolver::kCholesky});
+  EXPECT_LT(ReferenceCost(problem), 1e-6 * summary.initial_cost);
+}
+
+TEST_P(BundleTest, SaysHowManyBytesAProblemNeeds) {
+  Context limited({.device = GetParam(), .memory_limit_bytes = 100'000});
+  BundleProblem problem = Perturbed(MakeBundleScene({.points = 3000}));
+  const BundleOptions options{.max_iterations = 1,
+                              .linear_solver = LinearSolver::kConjugateGradients};
+  std::string message;
+  try {
+    AdjustBundle(limited, problem, options);
+  } catch (const Error& error) {
+    message = error.what();
+  }
+  ASSERT_THAT(message, testing::HasSubstr("needs about "));
+  const double stated = std::stod(message.substr(message.find("about ") + 6));
+  AdjustBundle(context(), problem, options);
+  EXPECT_NEAR(stated, static_cast<double>(context().peak_buffer_bytes()), 0.3 * stated);
+}
+
+TEST_P(BundleTest, ASolverStartsAgainFromNewValues) {
+  const BundleProblem start = Perturbed(MakeBundleScene({}));
+  BundleProblem problem = start;
+  BundleSolver solver(context(), problem);
+  const BundleSummary first = solver.Solve();
+  problem = start;
+  EXPECT_EQ(solver.Solve().final_cost, first.final_cost);
+  EXPECT_LT(ReferenceCost(problem), 1e-10);
+  problem.points.push_back({});
+  EXPECT_THAT([&] { solver.Solve(); }, ThrowsError("make a new BundleSolver"));
+}
+
 TEST_P(BundleTest, ReachesTheCostThatTheNoisePredicts) {
   // One camera for each view, far from the origin, and observations out of order.
   BundleProblem problem = Perturbed(MakeBundleScene(
@@ -97,13 +155,15 @@ TEST_P(BundleTest, APriorPullsByItsWeight) {
 
 TEST_P(BundleTest, GivesTheSameBitsWithAnyThreadCount) {
   const BundleProblem start = Perturbed(MakeBundleScene({.points = 2000, .noise_px = 1}));
-  BundleProblem first = start;
-  BundleProblem second = start;
   Context single({.device = GetParam(), .threads = 1});
-  AdjustBundle(context(), first, {.max_iterations = 4});
-  AdjustBundle(single, second, {.max_iterations = 4});
-  EXPECT_NE(first.points, start.points);
-  EXPECT_EQ(first.points, second.points);
+  for (const LinearSolver solver : {LinearSolver::kCholesky, LinearSolver::kConjugateGradients}) {
+    BundleProblem first = start;
+    BundleProblem second = start;
+    AdjustBundle(context(), first, {.max_iterations = 4, .linear_solver = solver});
+    AdjustBundle(single, second, {.max_iterations = 4, .linear_solver = solver});
+    EXPECT_NE(first.points, start.points);
+    EXPECT_EQ(first.points, second.points);
+  }
 }
 
 TEST_P(BundleTest, UnobservedAndTwiceObservedPartsDoNoHarm) {
@@ -121,7 +181,9 @@ TEST_P(BundleTest, NamesANonFiniteCost) {
                         .views = {{}},
                         .points = {{1, 1, 0}},
                         .observations = {{}}};
-  EXPECT_EQ(AdjustBundle(context(), problem).termination, Termination::kNonFiniteCost);
+  const BundleSummary summary = AdjustBundle(context(), problem);
+  EXPECT_EQ(summary.termination, Termination::kNonFiniteCost);
+  EXPECT_EQ(summary.non_finite_observation, 0);
 }
 
 TEST_P(BundleTest, NamesABadIndex) {

@@ -12,7 +12,7 @@ void ExpectJacobiansMatchDifferences(const Residual& residual, const typename Re
                                      const typename Residual::Measurement& measured) {
   constexpr double kStep = 1e-6;
   constexpr double kTolerance = 1e-6;  // Single precision.
-  const auto jacobians = residual.Differentiate(view, point, measured);
+  const auto jacobians = residual.Differentiate(Residual::Round(view, point), {}, measured);
   for (int k = 0; k < Residual::kViewSize + 3; ++k) {
     Vec<double, Residual::kViewSize> view_step{};
     Vec3d point_step{};
@@ -29,12 +29,15 @@ void ExpectJacobiansMatchDifferences(const Residual& residual, const typename Re
 
 TEST(ResidualTest, ReprojectionJacobiansMatchDifferences) {
   CameraState view{.camera_from_world = RotationFromVector(Vec3d{0.3, -0.5, 0.2}),
-                   .centre = {0.5, -0.2, -3},
-                   .intrinsics = {900, 950, 600, 450, -0.1, 0.03, 0.004, -0.002}};
+                   .centre = {0.5, -0.2, -3}};
   for (const Vec3d& point : {Vec3d{1, 0.7, 0.4}, Vec3d{-2, -1, -7}}) {  // The second is behind.
     view.one_focal_length = false;
+    view.intrinsics = {900, 950, 600, 450, -0.1, 0.03, 0.004, -0.002, true};
+    ExpectJacobiansMatchDifferences(Reprojection<double, kIntrinsicSlots>{}, view, point, {});
+    view.intrinsics.fisheye = false;
     ExpectJacobiansMatchDifferences(Reprojection<float, kIntrinsicSlots>{}, view, point, {});
     view.one_focal_length = true;
+    view.intrinsics = {900, 900, 600, 450, -0.1, 0.03};
     ExpectJacobiansMatchDifferences(Reprojection<float, kCy + 1>{}, view, point, {});
   }
 }

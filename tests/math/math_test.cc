@@ -39,6 +39,16 @@ TEST(LensTest, UnprojectUndoesProject) {
   }
 }
 
+TEST(LensTest, AFisheyeSpacesAnglesEvenly) {
+  Intrinsics<double> k{.fx = 300, .fy = 300, .fisheye = true};
+  EXPECT_NEAR(Project(k, Vec3d{std::sqrt(3.0), 0, 1})[0], 300 * Radians(60), 1e-9);
+  k.k1 = -0.03;
+  k.p2 = 0.001;
+  for (const Vec2d& plane : {Vec2d{0, 0}, Vec2d{0.1, -0.2}, Vec2d{-4, 5}}) {
+    EXPECT_LT(Norm(Unproject(k, Project(k, Homogeneous(plane))) - plane), 1e-10);
+  }
+}
+
 TEST(PolynomialTest, FindsRootsInsideAndOutsideTheUnitInterval) {
   // (x + 40)(x + 0.5)(x - 0.25)(x - 3)(x² + 1)
   const auto polynomial = Convolve(

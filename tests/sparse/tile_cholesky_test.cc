@@ -25,6 +25,7 @@ class TileCholeskyTest : public BackendTest {
       right_side[row] += value * truth[column];
       if (row != column) right_side[column] += value * truth[row];
     }
+    structure.Close();
     TileCholesky solver(context(), structure);
     const std::vector<TilePlace> places = ToHost(context(), solver.pattern().places);
     const TilePattern host{.places = {places.data(), std::ssize(places)}};

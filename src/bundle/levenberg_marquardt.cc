@@ -1,0 +1,79 @@
+#include "bundle/levenberg_marquardt.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "runtime/backend.h"
+
+namespace rayweld {
+namespace {
+
+class Damping {
+ public:
+  double value() const { return value_; }
+  bool exhausted() const { return value_ > 1e12; }
+
+  /// `quality` is the true fall in cost over the predicted one.
+  void Accept(double quality) {
+    const double factor = std::max(0.1, 1 - std::pow(2 * quality - 1, 3));
+    value_ = std::max(1e-7, value_ * factor);
+    growth_ = 4;
+  }
+  void Reject() {
+    value_ *= growth_;
+    growth_ *= 2;
+  }
+
+ private:
+  double value_ = 1e-4;
+  double growth_ = 4;
+};
+
+}  // namespace
+
+BundleSummary Minimize(Context& context, LeastSquares& problem, const Limits& limits) {
+  double cost = problem.StartingCost();
+  BundleSummary summary{.initial_cost = cost, .final_cost = cost};
+  if (!std::isfinite(cost)) {
+    summary.termination = Termination::kNonFiniteCost;
+    return summary;
+  }
+
+  Damping damping;
+  for (bool converged = cost == 0; !converged;) {
+    if (std::ssize(summary.iterations) >= limits.max_iterations) {
+      summary.termination = Termination::kIterationLimit;
+      break;
+    }
+    if (limits.max_seconds && limits.Elapsed() >= *limits.max_seconds) {
+      summary.termination = Termination::kTimeLimit;
+      break;
+    }
+    context.backend().Report({.stage = "adjust",
+                              .done = std::ssize(summary.iterations),
+                              .total = limits.max_iterations});
+
+    Trial trial = problem.TryStep(damping.value());
+    if (!(cost - trial.cost > 0.8 * trial.predicted_gain) &&
+        trial.predicted_gain > limits.cost_tolerance * cost) {
+      trial.cost = problem.Rescue(4 * cost).value_or(trial.cost);
+    }
+    const double gain = cost - trial.cost;
+    const double negligible = limits.cost_tolerance * cost;
+    converged = std::abs(gain) <= negligible && std::abs(trial.predicted_gain) <= negligible;
+    if (gain > 0) {
+      damping.Accept(trial.predicted_gain > 0 ? gain / trial.predicted_gain : 0);
+      problem.Accept();
+      cost = trial.cost;
+    } else {
+      damping.Reject();
+    }
+    converged = converged || damping.exhausted();
+    summary.iterations.push_back(
+        {.cost = cost, .seconds = limits.Elapsed(), .cg_iterations = trial.cg_iterations});
+  }
+  summary.final_cost = cost;
+  return summary;
+}
+
+}  // namespace rayweld
