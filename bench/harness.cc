@@ -79,7 +79,7 @@ void AddCase(const std::string& name, Device device, const std::function<void(Ru
       ->Unit(benchmark::kMicrosecond);
 }
 
-Cases::Cases(void (*add)()) noexcept { Files().push_back(add); }
+void Cases::Keep(void (*add)()) { Files().push_back(add); }
 
 std::filesystem::path DataPath(const std::filesystem::path& relative) {
   const char* root = std::getenv("RAYWELD_DATA");

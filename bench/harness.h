@@ -51,7 +51,13 @@ void AddCase(const std::string& name, Device device, const std::function<void(Ru
 
 /// Holds a file's calls to AddCase until main runs.
 struct Cases {
-  explicit Cases(void (*add)()) noexcept;
+  template <class Lambda>
+  explicit Cases(Lambda add) noexcept {
+    Keep(add);
+  }
+
+ private:
+  static void Keep(void (*add)());
 };
 
 /// A path under $RAYWELD_DATA. Skips the case if it is not there.

@@ -102,7 +102,7 @@ class MatchTwo : public Command {
 
  private:
   Camera CameraOf(Console& console, const Photo& photo, int index) const {
-    if (focal_px_ && !(*focal_px_ > 0 && std::isfinite(*focal_px_))) {
+    if (focal_px_ && (*focal_px_ <= 0 || !std::isfinite(*focal_px_))) {
       throw Error(ErrorKind::kInvalidArgument,
                   fmt::format("--focal is {}; pass a positive number of pixels", *focal_px_));
     }

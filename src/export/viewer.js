@@ -12,14 +12,14 @@ class Viewer {
       }
       this.colours[i] = (records.getUint32(9 * i + 5, true) >>> 8) | 0xff000000;
     }
-    Object.assign(this, { canvas, photos, chosen: null, yaw: 0.5, pitch: 0.4 });
+    Object.assign(this, { canvas, photos, chosen: null, yaw: 0.35, pitch: 0.65 });
 
     // Start with both the points and most cameras in view.
     const reaches = photos.map(({ frustum: [x, y, z] }) => Math.hypot(x, y, z)).sort((a, b) => a - b);
     const reach = Math.max(1, reaches[Math.floor(0.9 * reaches.length)] ?? 1);
     const mean = (axis) => photos.reduce((sum, { frustum }) => sum + frustum[axis], 0) / photos.length;
     this.target = [0, 1, 2].map((axis) => (photos.length ? 0.4 * mean(axis) : 0));
-    this.distance = 1.1 + 1.1 * reach;
+    this.distance = 0.9 + 1.1 * reach;
     this.frustumSize = (0.5 * reach) / Math.sqrt(Math.max(photos.length, 20));
     this.listen(onPick);
     this.draw();

@@ -75,7 +75,8 @@ class RowQueue {
     at_border_ = __any_sync(kFullWarp, borders_[0].to >= 0 || borders_[1].to >= 0);
     if constexpr (kRows > 0)
       lane_row_ = BorderIndex(top + lane, strips.input.height, strips.border);
-#pragma unroll(kRows > 0 ? kQueueRows : 1)
+    constexpr int kUnrolled = kRows > 0 ? kQueueRows : 1;
+#pragma unroll kUnrolled
     for (int i = 0; i < kQueueRows - 1; ++i) Fetch(i);
   }
 
@@ -158,11 +159,11 @@ class RowQueue {
 /// still open, and each sum moves up one place as it is, so no register is copied.
 template <class S, int kRadius>
 struct ColumnSums {
-  using Math = typename S::Math;
-  using Value = typename Math::Value;
+  using Math = S::Math;
+  using Value = Math::Value;
 
   /// Replaces a row's values by the finished sums of the row kRadius above it.
-  __device__ void Push(const typename S::Weights& weights, Value* values) {
+  __device__ void Push(const S::Weights& weights, Value* values) {
     UNROLL for (int v = 0; v < Math::kValues; ++v) {
       const Value value = values[v];
       values[v] = Math::MultiplyAdd(weights[kRadius], value, open[0][v]);
@@ -179,7 +180,7 @@ struct ColumnSums {
 /// Filters along the row in place, from the smallest weights up, which keeps rounding errors small.
 template <class S, int kChannels, int kRadius>
 __device__ void FilterRow(const typename S::Weights& weights, typename S::Math::Value* values) {
-  using Math = typename S::Math;
+  using Math = S::Math;
   constexpr int kValues = Math::kValues;
   typename Math::Value window[kValues + 2 * S::kHaloValues];
   UNROLL for (int v = 0; v < kValues; ++v) window[S::kHaloValues + v] = values[v];
@@ -206,7 +207,7 @@ __global__ void __launch_bounds__(kBlockWarps* kWarpSize)
     BlurStrips(const __grid_constant__ Strips strips,
                const typename Shape<Sample, kChannels, kRadius>::Weights weights) {
   using S = Shape<Sample, kChannels, kRadius>;
-  using Math = typename S::Math;
+  using Math = S::Math;
   // A last slot stages misaligned output.
   constexpr int kSlots = kQueueDepth<kRadius, kRows> - (kRows > 0 ? 1 : 0) + (kAligned ? 0 : 1);
   __shared__ __align__(16) std::uint8_t slots[kBlockWarps][kSlots][kSlotBytes];
@@ -227,7 +228,8 @@ __global__ void __launch_bounds__(kBlockWarps* kWarpSize)
       strips, left - S::kHaloThreads * kChunkBytes, top - kRadius, input_rows, slots[warp][0]);
   ColumnSums<S, kRadius> sums{};
   std::uint8_t* out = strips.output.row(top) + left;
-#pragma unroll(kRows > 0 ? kSlots : 1)
+  constexpr int kUnrolled = kRows > 0 ? kSlots : 1;
+#pragma unroll kUnrolled
   for (int i = 0; i < input_rows; ++i) {
     __align__(16) ChunkWords words;
     typename Math::Value values[Math::kValues];
@@ -304,7 +306,7 @@ void LaunchStrips(Cuda& cuda, const BlurPlane& step) {
 
 void Run(Cuda& cuda, const BlurPlane& step) {
   VisitLayout(step.input.format, [&]<class L>(L) {
-    using Sample = typename L::Sample;
+    using Sample = L::Sample;
     if (step.radius() == 1) {
       LaunchStrips<Sample, L::kChannels, 1>(cuda, step);
     } else if (step.radius() == 2) {

@@ -95,8 +95,8 @@ struct FloatingPoint {
 
 template <class Math>
 struct DownColumns {
-  const typename Math::Sample* const* rows;  ///< Indexed from -radius to radius.
-  typename Math::Lane* line;
+  const Math::Sample* const* rows;  ///< Indexed from -radius to radius.
+  Math::Lane* line;
 
   template <class D>
   auto Centre(D d, int i) const {
@@ -114,9 +114,9 @@ struct DownColumns {
 
 template <class Math>
 struct AlongLine {
-  const typename Math::Lane* line;
+  const Math::Lane* line;
   int channels;
-  typename Math::Sample* output;
+  Math::Sample* output;
 
   template <class D>
   auto Centre(D d, int i) const {
@@ -179,7 +179,7 @@ void RunPass(const Pass& pass, const std::vector<typename Math::Lane>& weights, 
 
 template <class Math>
 void BlurRowsWith(const BlurPlane& step, int begin, int end) {
-  using Sample = typename Math::Sample;
+  using Sample = Math::Sample;
   const int radius = step.radius();
   const int width = step.input.width;
   const int channels = Describe(step.input.format).samples;

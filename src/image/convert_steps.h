@@ -9,7 +9,7 @@
 namespace rayweld {
 
 template <class F>
-inline constexpr bool kHasBytes = sizeof(typename F::Sample) == 1;
+inline constexpr bool kHasBytes = Describe(F::kFormat).sample_bytes == 1;
 
 /// Grey, or three or four samples side by side, of 8 bits each.
 template <class F>
@@ -82,7 +82,7 @@ struct ConvertLevels {
 
   template <class Out>
   HOST_DEVICE void Write(int x, int y) const {
-    using Sample = typename Out::Sample;
+    using Sample = Out::Sample;
     Sample* pixel = SampleRow<Sample>(output, y) + x * Out::kSamples;
     if constexpr (Out::kGrey) {
       pixel[0] = FromLevel<Sample>(GreyAt(input, x, y));

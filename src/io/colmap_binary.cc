@@ -6,17 +6,24 @@
 namespace rayweld::colmap {
 namespace {
 
+/// Copies into a string that is already long enough, which is several times faster than appending.
 struct BinaryWriter {
+  void Put(const void* from, std::size_t count) {
+    if (used + count > bytes.size()) bytes.resize(2 * (used + count));
+    std::memcpy(&bytes[used], from, count);
+    used += count;
+  }
   template <class T>
   void Number(T value) {
-    AppendBinary(bytes, value);
+    Put(&value, sizeof value);
   }
   void Count(std::uint64_t count) { Number(count); }
   void LensName(Lens lens) { Number(static_cast<std::int32_t>(lens)); }
-  void Name(const std::string& name) { bytes.append(name).push_back('\0'); }
+  void Name(const std::string& name) { Put(name.c_str(), name.size() + 1); }
   static void EndLine() {}
 
   std::string bytes;
+  std::size_t used = 0;
 };
 
 /// Nothing is allocated from a count, so one that the file does not hold costs no memory.
@@ -83,8 +90,9 @@ std::size_t ExpectedBytes(Table table, const Model& model) {
 
 std::string EncodeBinary(Table table, const Model& model, const PointIds& point_ids) {
   BinaryWriter writer;
-  writer.bytes.reserve(ExpectedBytes(table, model));
+  writer.bytes.resize(ExpectedBytes(table, model));
   WriteTable(writer, table, model, point_ids);
+  writer.bytes.resize(writer.used);
   return std::move(writer.bytes);
 }
 

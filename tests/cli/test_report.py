@@ -39,7 +39,8 @@ if (viewer) {
   const [x, y] = viewer.outline(wanted, viewer.projector())[0];
   point("pointerdown", x, y), point("pointerup", x, y);
   await pause();
-  seen.chosen = [text("#chosen:not([hidden])")[0], document.querySelector("#chosen img").naturalWidth];
+  const thumbnail = document.querySelector("#chosen img");
+  seen.chosen = [text("#chosen:not([hidden])")[0], thumbnail.naturalWidth];
 
   const sort = [...document.querySelectorAll("th button")].find((e) => e.textContent === "Points");
   seen.sorted = [0, 1].map(() => (sort.click(), text("td:nth-child(5)")));
