@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <span>
@@ -211,6 +212,8 @@ void SiftExtractor::Extract(const ImageView& image, FeatureSet& features, int sl
   Require(std::int64_t{image.width} * image.height <= most_pixels,
           "image is {}x{}; shrink it to {} megapixels or fewer", image.width, image.height,
           most_pixels / 1'000'000);
+  Require(image.pitch_bytes <= std::numeric_limits<int>::max(),
+          "image has a pitch of {} bytes; pass one under 2 GB", image.pitch_bytes);
   if (mask) {
     RequireValid(*mask, "mask");
     Require(mask->format == PixelFormat::kGrey8 && mask->width == image.width &&

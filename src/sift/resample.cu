@@ -44,14 +44,24 @@ struct Tiling {
   }
 };
 
+/// One instruction, where the compiler would take six.
+__device__ const std::uint8_t* RowsBelow(const std::uint8_t* pixel, int rows, int pitch_bytes) {
+  asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(pixel) : "r"(rows), "r"(pitch_bytes));
+  __builtin_assume(__isGlobal(pixel));
+  return pixel;
+}
+
+/// `read` takes a pixel's address.
 template <class Tiles, class Read>
-__device__ void LoadColumn(int width, int height, const Read& read,
+__device__ void LoadColumn(const ImageView& image, int pixel_bytes, const Read& read,
                            typename Tiles::Column& column) {
   const int left = static_cast<int>(blockIdx.x) * Tiles::kWidth - Tiles::kRadius;
   const int top = static_cast<int>(blockIdx.y) * Tiles::kHeight - Tiles::kRadius;
-  const int x = min(max(left + static_cast<int>(threadIdx.x), 0), width - 1);
+  const int x = min(max(left + static_cast<int>(threadIdx.x), 0), image.width - 1);
+  const std::uint8_t* first = image.row(0) + std::ptrdiff_t{x} * pixel_bytes;
+  const auto pitch = static_cast<int>(image.pitch_bytes);
   UNROLL for (int i = 0; i < static_cast<int>(column.size()); ++i) {
-    column[i] = read(x, min(max(top + i, 0), height - 1));
+    column[i] = read(RowsBelow(first, __viaddmin_s32_relu(top, i, image.height - 1), pitch));
   }
 }
 
@@ -80,9 +90,28 @@ __device__ void FilterTile(const typename Tiles::Column& column, const Filter& d
   }
 }
 
+/// The grey of the pixel at an address within an image's first plane.
+template <class F>
+class GreyReader {
+ public:
+  __device__ explicit GreyReader(const ImageView& image)
+      : plane_bytes_(image.row(0, 1) - image.row(0)), matrix_(MatrixOf(image.yuv)) {}
+
+  __device__ float operator()(const std::uint8_t* pixel) const {
+    if constexpr (F::kYuv)
+      return YuvToGrey(matrix_, *pixel);
+    else
+      return GreyAt<F::kFormat>({.data = pixel, .plane_bytes = plane_bytes_}, 0, 0);
+  }
+
+ private:
+  std::ptrdiff_t plane_bytes_;
+  YuvMatrix matrix_;
+};
+
 /// Unusually wide blurs share one copy of the readers, which keeps their kernels small.
-__device__ __noinline__ float ReadAnyFormat(const ImageView& image, int x, int y) {
-  return GreyAt(image, x, y);
+__device__ __noinline__ float ReadAnyFormat(const ImageView& image, const std::uint8_t* pixel) {
+  return VisitFormat(image.format, [&]<class F>(F) { return GreyReader<F>(image)(pixel); });
 }
 
 constexpr int kWidestUsualRadius = 5;
@@ -98,14 +127,13 @@ __global__ void __launch_bounds__(kColumns) IngestKernel(const __grid_constant__
   const ImageView& image = step.image;
   typename Tiles::Column column;
   if constexpr (Tiles::kRadius > kWidestUsualRadius) {
+    const int pixel_bytes = VisitFormat(image.format, []<class F>(F) { return int{F::kBytes}; });
     LoadColumn<Tiles>(
-        image.width, image.height, [&](int x, int y) { return ReadAnyFormat(image, x, y); },
+        image, pixel_bytes, [&](const std::uint8_t* pixel) { return ReadAnyFormat(image, pixel); },
         column);
   } else {
     VisitFormat(image.format, [&]<class F>(F) {
-      LoadColumn<Tiles>(
-          image.width, image.height, [&](int x, int y) { return GreyAt<F::kFormat>(image, x, y); },
-          column);
+      LoadColumn<Tiles>(image, F::kBytes, GreyReader<F>(image), column);
     });
   }
   FilterTile<Tiles>(column, step.down, step.across, step.output);
@@ -117,8 +145,12 @@ __global__ void __launch_bounds__(kColumns) HalveKernel(const __grid_constant__ 
   const Plane& input = step.input;
   typename Tiles::Column column;
   LoadColumn<Tiles>(
-      input.width, input.height, [&](int x, int y) { return input.data[y * input.pitch + x]; },
-      column);
+      {.data = input.data,
+       .width = input.width,
+       .height = input.height,
+       .pitch_bytes = input.pitch * std::ptrdiff_t{sizeof(float)}},
+      sizeof(float),
+      [](const std::uint8_t* sample) { return *reinterpret_cast<const float*>(sample); }, column);
   FilterTile<Tiles>(column, step.down, step.across, step.output);
 }
 

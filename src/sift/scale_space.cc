@@ -9,6 +9,7 @@ namespace rayweld::sift {
 namespace {
 
 constexpr int kMinOctaveSide = 10;
+constexpr int kLineFloats = 2 * kPitchMultiple;  // In one of a GPU's cache lines.
 constexpr double kCameraSigma =
     0.5;  // The blur that a sharp photo has already (Lowe, section 3.3).
 
@@ -129,7 +130,7 @@ Pyramid PlanPyramid(int width, int height, const SiftOptions& options) {
   while (pyramid.count < most && std::min(next.base.width, next.base.height) >= kMinOctaveSide) {
     Plane& base = next.base;
     // An odd number of cache lines, or the rows under a filter would all compete for a few sets.
-    base.pitch = (DivideUp(base.width, kPitchMultiple) | 1) * kPitchMultiple;
+    base.pitch = (DivideUp(base.width, kLineFloats) | 1) * kLineFloats;
     next.first_site = static_cast<std::uint32_t>(pyramid.samples);
     pyramid.octaves[pyramid.count++] = next;
     pyramid.samples += std::int64_t{kLevels} * base.height * base.pitch;
