@@ -63,8 +63,9 @@ double FindHomography(SiftData& data, float* homography, int* inliers, int loops
   return cudasift::Report("FindHomography", timer.read());
 }
 
-int ImproveHomography(SiftData& data, float* homography, int loops, float min_score,
-                      float max_ambiguity, float thresh) {
+// Weak, since many programs carry a copy of their own.
+[[gnu::weak]] int ImproveHomography(SiftData& data, float* homography, int loops, float min_score,
+                                    float max_ambiguity, float thresh) {
   return cudasift::RefitHomography(PointsOf(data), homography,
                                    {loops, min_score, max_ambiguity, thresh});
 }
