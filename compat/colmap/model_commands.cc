@@ -1,6 +1,4 @@
 // The commands that start from a model.
-#include <unistd.h>
-
 #include <algorithm>
 #include <numeric>
 
@@ -20,15 +18,6 @@ std::string UpperCase(std::string text) {
     if (letter >= 'a' && letter <= 'z') letter += 'A' - 'a';
   }
   return text;
-}
-
-/// Adds another encoding of the model that a folder holds, and removes none of its files.
-void WriteBeside(const fs::path& folder, const Model& model, ModelFormat format) {
-  const fs::path staging = folder / fmt::format(".rayweld-{}", getpid());
-  WriteModel(staging, model, {.format = format});
-  const std::vector<fs::path> files{fs::directory_iterator(staging), {}};
-  for (const fs::path& file : files) fs::rename(file, folder / file.filename());
-  fs::remove(staging);
 }
 
 /// What COLMAP's patch_match_stereo and stereo_fusion expect to find.
@@ -112,15 +101,10 @@ void ConvertModel(Call& call) {
     Refuse("--output_type {} is not supported; pass BIN, TXT or PLY", type);
   }
   call.FinishFlags();
-  const Model model = ReadModel(input);
-  const ModelFormat format = type == "TXT" ? ModelFormat::kText : ModelFormat::kBinary;
-  std::error_code missing;
   if (type == "PLY") {
-    WritePly(output, model);
-  } else if (fs::equivalent(input, output, missing)) {
-    WriteBeside(output, model, format);
+    WritePly(output, ReadModel(input));
   } else {
-    WriteModel(output, model, {.format = format});
+    CopyModel(input, output, {.format = type == "TXT" ? ModelFormat::kText : ModelFormat::kBinary});
   }
 }
 

@@ -23,6 +23,11 @@ void WriteModel(const std::filesystem::path& folder, const Model& model,
 /// Reads the binary model in a folder or, if there is none, the text one.
 Model ReadModel(const std::filesystem::path& folder);
 
+/// Writes the model of one folder into another, with COLMAP's `rigs` and `frames` if it has them.
+/// If the two are one folder, the files of the other encoding stay.
+void CopyModel(const std::filesystem::path& from, const std::filesystem::path& to,
+               const WriteModelOptions& options = {});
+
 /// Removes a model's files, and the folder if nothing else is in it.
 void RemoveModel(const std::filesystem::path& folder);
 

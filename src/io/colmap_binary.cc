@@ -2,6 +2,7 @@
 
 #include "io/binary_writer.h"
 #include "io/colmap_records.h"
+#include "io/colmap_rigs.h"
 
 namespace rayweld::colmap {
 namespace {
@@ -19,6 +20,7 @@ struct BinaryWriter {
   }
   void Count(std::uint64_t count) { Number(count); }
   void LensName(Lens lens) { Number(static_cast<std::int32_t>(lens)); }
+  void Sensor(SensorKind kind) { Number(kind.index); }
   void Name(const std::string& name) { Put(name.c_str(), name.size() + 1); }
   static void EndLine() {}
 
@@ -43,6 +45,13 @@ class BinaryReader {
       if (static_cast<std::int32_t>(description.lens) == id) return description.lens;
     }
     RefuseLens(std::to_string(id));
+  }
+
+  SensorKind Sensor() {
+    SensorKind kind;
+    Number(kind.index);
+    if (kind.index >= kSensorNames.size()) RefuseSensor(std::to_string(kind.index));
+    return kind;
   }
 
   std::string_view Name() {
@@ -99,6 +108,18 @@ std::string EncodeBinary(Table table, const Model& model, const PointIds& point_
 void DecodeBinary(Table table, std::string_view bytes, Model& model) {
   BinaryReader reader(bytes);
   ReadTable(reader, table, model);
+}
+
+std::string EncodeRigsBinary(const RigRecords& records) {
+  BinaryWriter writer;
+  WriteRigRecords(writer, records);
+  writer.bytes.resize(writer.used);
+  return std::move(writer.bytes);
+}
+
+RigRecords DecodeRigsBinary(RigTable table, std::string_view bytes) {
+  BinaryReader reader(bytes);
+  return ReadRigRecords(reader, table);
 }
 
 }  // namespace rayweld::colmap

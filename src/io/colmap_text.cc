@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "io/colmap_records.h"
+#include "io/colmap_rigs.h"
 
 namespace rayweld::colmap {
 namespace {
@@ -26,6 +27,7 @@ struct TextWriter {
   }
   static void Count(std::uint64_t /*count*/) {}
   void LensName(Lens lens) { Word(Describe(lens).name); }
+  void Sensor(SensorKind kind) { Word(kSensorNames.at(kind.index)); }
   void Name(const std::string& name) {
     Require(name.find_first_of("\r\n") == std::string::npos,
             "the name \"{}\" holds a line break; rename it, or write a binary model", name);
@@ -34,7 +36,7 @@ struct TextWriter {
   }
   void EndLine() { bytes.push_back('\n'); }
   void Word(std::string_view word) {
-    if (bytes.back() != '\n') bytes.push_back(' ');
+    if (!bytes.empty() && bytes.back() != '\n') bytes.push_back(' ');
     bytes.append(word);
   }
 
@@ -68,6 +70,13 @@ class TextReader {
     const std::string_view name = Word();
     if (const auto lens = LensNamed(name)) return *lens;
     RefuseLens(name.substr(0, 40));
+  }
+
+  SensorKind Sensor() {
+    const std::string_view name = Word();
+    const auto* found = std::ranges::find(kSensorNames, name);
+    if (found == kSensorNames.end()) RefuseSensor(name.substr(0, 40));
+    return {static_cast<std::uint32_t>(found - kSensorNames.begin())};
   }
 
   /// The rest of the line, spaces included. The next line, even an empty one, lists the features.
@@ -140,6 +149,17 @@ std::string EncodeText(Table table, const Model& model, const PointIds& point_id
 void DecodeText(Table table, std::string_view bytes, Model& model) {
   TextReader reader(bytes);
   ReadTable(reader, table, model);
+}
+
+std::string EncodeRigsText(const RigRecords& records) {
+  TextWriter writer;
+  WriteRigRecords(writer, records);
+  return std::move(writer.bytes);
+}
+
+RigRecords DecodeRigsText(RigTable table, std::string_view bytes) {
+  TextReader reader(bytes);
+  return ReadRigRecords(reader, table);
 }
 
 }  // namespace rayweld::colmap

@@ -206,7 +206,9 @@ def test_fixed_intrinsics_and_an_image_list_are_honoured(ours, database, scene, 
 
 
 def test_a_model_of_colmap_survives_conversion(ours, tmp_path):
-    options = pycolmap.SyntheticDatasetOptions(num_rigs=2, num_frames_per_rig=3, num_points3D=40)
+    options = pycolmap.SyntheticDatasetOptions(
+        num_rigs=2, num_cameras_per_rig=2, num_frames_per_rig=3, num_points3D=40
+    )
     original = pycolmap.synthesize_dataset(options)
     (tmp_path / "a").mkdir()
     original.write(tmp_path / "a")
@@ -217,17 +219,41 @@ def test_a_model_of_colmap_survives_conversion(ours, tmp_path):
     assert all(path.read_bytes() == content for path, content in before.items())
     assert (tmp_path / "a/images.txt").exists()
     assert b"element vertex 40" in (tmp_path / "c.ply").read_bytes()
-    copy = pycolmap.Reconstruction(tmp_path / "c")
-    for id, image in original.images.items():
-        twin = copy.images[id]
-        assert (twin.name, list(twin.camera.params)) == (image.name, list(image.camera.params))
-        assert np.array_equal(twin.cam_from_world().matrix(), image.cam_from_world().matrix())
-        assert [(*p.xy, p.point3D_id) for p in twin.points2D] == [
-            (*p.xy, p.point3D_id) for p in image.points2D
-        ]
-    assert all(np.array_equal(copy.points3D[id].xyz, p.xyz) for id, p in original.points3D.items())
+    assert {path.name: path.read_bytes() for path in (tmp_path / "c").iterdir()} == {
+        path.name: content for path, content in before.items()
+    }
+    text = pycolmap.Reconstruction(tmp_path / "b")
+    assert (dict(text.rigs), dict(text.frames)) == (dict(original.rigs), dict(original.frames))
     figures = ours("model_analyzer", "--path", tmp_path / "c").stdout
     assert f"Mean track length: {original.compute_mean_track_length():f}\n" in figures
+
+
+def test_a_broken_rig_is_named(ours, tmp_path):
+    pycolmap.synthesize_dataset(pycolmap.SyntheticDatasetOptions()).write_text(tmp_path)
+    (tmp_path / "rigs.txt").write_text("1 1 SONAR 1\n")
+    places = ("--input_path", tmp_path, "--output_path", tmp_path / "out")
+    message = ours("model_converter", *places, "--output_type", "BIN", status=2).stderr
+    assert "rigs.txt: line 1: sensor type SONAR" in message
+    assert not (tmp_path / "out").exists()
+
+
+def test_awkward_names_survive_every_stage(ours, scene, tmp_path):
+    names = ["-a b.jpg", "c: 'é\"/d.jpg", "e<script>.jpg"]
+    images, database = tmp_path / "-my photos", tmp_path / "db"
+    for index, name in enumerate(names):
+        (images / name).parent.mkdir(exist_ok=True)
+        shutil.copy(scene / f"images/{index:04}.jpg", images / name)
+    words = ("--database_path", database, "--image_path", images)
+    ours("feature_extractor", *words, *FEW)
+    ours("sequential_matcher", *words[:2])
+    ours("mapper", *words, "--output_path", tmp_path)
+    text = ("--output_path", tmp_path / "text", "--output_type", "TXT")
+    ours("model_converter", "--input_path", tmp_path / "0", *text)
+    places = ("--input_path", tmp_path / "text", "--output_path", tmp_path / "out")
+    ours("image_undistorter", *words[2:], *places)
+    model = pycolmap.Reconstruction(tmp_path / "out/sparse")
+    assert sorted(image.name for image in model.images.values()) == names
+    assert all((tmp_path / "out/images" / name).is_file() for name in names)
 
 
 @pytest.mark.parametrize(
