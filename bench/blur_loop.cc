@@ -24,13 +24,15 @@ void BlurInLoops(const ImageView& input, const MutableImageView& output) {
   }
 }
 
-const Cases kCases([] {
+void AddCases() {
   AddFrameCase({.name = "peer/loop/blur3/rgb24",
                 .device = Device::kCpu,
                 .host_samples = 3,
                 .reference = BlurReference(3),
                 .prepare = [](Run&) { return BlurInLoops; }});
-});
+}
+
+const Cases kCases(AddCases);
 
 }  // namespace
 }  // namespace rayweld::bench

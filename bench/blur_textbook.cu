@@ -169,7 +169,7 @@ void AddBlur(const std::string& name, const std::function<FrameCall(Run&)>& prep
                 .with_transfers = true});
 }
 
-const Cases kCases([] {
+void AddCases() {
   AddFrameCase({.name = "peer/copy/rgb24",
                 .reference = CopyReference(),
                 .prepare = Copy,
@@ -183,7 +183,9 @@ const Cases kCases([] {
                 .output = PixelFormat::kRgbx,
                 .reference = CopyReference(),
                 .prepare = FromMemory(PadToRgbx)});
-});
+}
+
+const Cases kCases(AddCases);
 
 }  // namespace
 }  // namespace rayweld::bench

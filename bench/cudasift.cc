@@ -106,7 +106,7 @@ void TimeHomography(Run& run) {
   run.counters["inliers"] = inliers;
 }
 
-const Cases kCases([] {
+void AddCases() {
   for (const std::string scene : {"dense", "sparse"}) {
     for (const Size size : {Size{640, 480}, kFullHd, kUltraHd}) {
       AddCase(fmt::format("gpu/cudasift_extract/{}/{}x{}", scene, size.width, size.height),
@@ -121,7 +121,9 @@ const Cases kCases([] {
   AddCase("cpu/cudasift_extract/dense/1920x1080", Device::kCpu,
           [](Run& run) { TimeExtract(run, "dense", kFullHd, false); });
   AddCase("cpu/cudasift_match/8192", Device::kCpu, [](Run& run) { TimeMatch(run, false); });
-});
+}
+
+const Cases kCases(AddCases);
 
 }  // namespace
 }  // namespace rayweld::bench

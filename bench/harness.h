@@ -1,6 +1,7 @@
 // The frame of rayweld-bench. A file adds its cases with
 //
-//   const Cases kCases([] { AddCase("gpu/name", Device::kCuda, [](Run& run) { ... }); });
+//   void AddCases() { AddCase("gpu/name", Device::kCuda, [](Run& run) { ... }); }
+//   const Cases kCases(AddCases);
 #pragma once
 
 #include <cstddef>

@@ -83,13 +83,15 @@ void TimeTracking(Run& run) {
 }
 #endif
 
-const Cases kCases([] {
+void AddCases() {
   AddCase("gpu/homography/8192", Device::kCuda, TimeHomography);
   AddCase("cpu/homography/8192", Device::kCpu, TimeHomography);
 #if RAYWELD_WITH_CUDA
   AddCase("gpu/track_p99/3840x2160", Device::kCuda, TimeTracking);
 #endif
-});
+}
+
+const Cases kCases(AddCases);
 
 }  // namespace
 }  // namespace rayweld::bench

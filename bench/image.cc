@@ -84,13 +84,15 @@ void TimeUploads(Run& run, bool pinned) {
       MaxErrorLevels(camera.view(), ToHost(run.context(), blurred.view()), BlurReference(13));
 }
 
-const Cases kCases([] {
+void AddCases() {
   AddOperations(Device::kCuda);
   AddCase("gpu/upload_blur13/pinned/4k", Device::kCuda, [](Run& run) { TimeUploads(run, true); });
   AddCase("gpu/upload_blur13/pageable/4k", Device::kCuda,
           [](Run& run) { TimeUploads(run, false); });
   AddOperations(Device::kCpu);
-});
+}
+
+const Cases kCases(AddCases);
 
 }  // namespace
 }  // namespace rayweld::bench

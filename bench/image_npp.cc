@@ -45,7 +45,7 @@ FrameCall ToGrey(Run& run) {
   };
 }
 
-const Cases kCases([] {
+void AddCases() {
   AddBlur(3, NPP_MASK_SIZE_3_X_3);
   AddBlur(5, NPP_MASK_SIZE_5_X_5);
   AddBlur(13, NPP_MASK_SIZE_13_X_13);
@@ -53,7 +53,9 @@ const Cases kCases([] {
                 .output = PixelFormat::kGrey8,
                 .reference = GreyReference(),
                 .prepare = ToGrey});
-});
+}
+
+const Cases kCases(AddCases);
 
 }  // namespace
 }  // namespace rayweld::bench

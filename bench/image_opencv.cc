@@ -25,7 +25,7 @@ void Add(FrameCase frame_case, const std::function<void(const cv::Mat&, cv::Mat&
   AddFrameCase(frame_case);
 }
 
-const Cases kCases([] {
+void AddCases() {
   for (const int taps : {3, 5, 13, 31}) {
     const double sigma = taps <= 5 ? 0 : (taps - 1) / 6.0;
     Add({.name = fmt::format("blur{}/rgb24", taps), .reference = BlurReference(taps)},
@@ -40,7 +40,9 @@ const Cases kCases([] {
   Add({.name = "halve/rgb24", .shrink = 2}, [](const cv::Mat& in, cv::Mat& out) {
     cv::resize(in, out, out.size(), 0, 0, cv::INTER_AREA);
   });
-});
+}
+
+const Cases kCases(AddCases);
 
 }  // namespace
 }  // namespace rayweld::bench

@@ -39,14 +39,16 @@ void TimeAllPairs(Run& run, int views) {
   run.counters["us_per_pair"] = 1e6 * run.seconds / static_cast<double>(pairs.size());
 }
 
-const Cases kCases([] {
+void AddCases() {
   for (const int count : {2048, 8192, 32768}) {
     AddCase(fmt::format("gpu/match/{}", count), Device::kCuda,
             [=](Run& run) { TimeOnePair(run, count); });
   }
   AddCase("gpu/match_all/20x8192", Device::kCuda, [](Run& run) { TimeAllPairs(run, 20); });
   AddCase("cpu/match/8192", Device::kCpu, [](Run& run) { TimeOnePair(run, 8192); });
-});
+}
+
+const Cases kCases(AddCases);
 
 }  // namespace
 }  // namespace rayweld::bench

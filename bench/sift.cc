@@ -130,7 +130,7 @@ void AddSweeps() {
   }
 }
 
-const Cases kCases([] {
+void AddCases() {
   for (const auto& [size, dense, sparse] : kResolutions) {
     AddFast("gpu/sift", Device::kCuda, "dense", size, dense);
     AddFast("gpu/sift", Device::kCuda, "sparse", size, sparse);
@@ -147,7 +147,9 @@ const Cases kCases([] {
   // As `rayweld reconstruct` extracts.
   AddWithOptions(CaseName("cpu/sift_capped", "dense", kFullHd), Device::kCpu, {.enlarge = true});
   AddFast("cpu/sift_fast", Device::kCpu, "dense", kFullHd, 15384);
-});
+}
+
+const Cases kCases(AddCases);
 
 }  // namespace
 }  // namespace rayweld::bench

@@ -28,7 +28,9 @@ void TimeAlternatingSizes(Run& run) {
   run.counters["growth_mb"] = free_before - FreeMegabytes();
 }
 
-const Cases kCases([] { AddCase("gpu/sift_memory/10000", Device::kCuda, TimeAlternatingSizes); });
+void AddCases() { AddCase("gpu/sift_memory/10000", Device::kCuda, TimeAlternatingSizes); }
+
+const Cases kCases(AddCases);
 
 }  // namespace
 }  // namespace rayweld::bench

@@ -53,10 +53,12 @@ void TimeMatch(Run& run) {
   run.counters["matches"] = static_cast<double>(matches.size());
 }
 
-const Cases kCases([] {
+void AddCases() {
   AddCase("peer/opencv/sift/dense/1920x1080", Device::kCpu, TimeSift);
   AddCase("peer/opencv/match/8192", Device::kCpu, TimeMatch);
-});
+}
+
+const Cases kCases(AddCases);
 
 }  // namespace
 }  // namespace rayweld::bench
