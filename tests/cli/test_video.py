@@ -8,7 +8,7 @@ WIDTH, HEIGHT, POSES = 400, 300, 48
 SHOWN = [*range(16), *[16] * 24, *range(17, POSES)]  # The pose of each frame, with a pause.
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def walk(cpu, tmp_path_factory):
     """The folder with the true cameras, and the frames. Every third one is blurred."""
     folder = tmp_path_factory.mktemp("walk")
