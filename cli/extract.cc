@@ -113,17 +113,7 @@ class Extract : public Command {
  private:
   Input Read(const std::string& name) const {
     Input input{.photo = ReadPhoto(folder_ / name, {.colours = Colours::kGrey})};
-    const HostImage& image = input.photo.image;
-    if (masks_ && fs::exists(*masks_ / (name + ".png"))) {
-      const fs::path path = *masks_ / (name + ".png");
-      input.mask = ReadPhoto(path, {.colours = Colours::kGrey}).image;
-      if (input.mask->width != image.width || input.mask->height != image.height) {
-        throw Error(
-            ErrorKind::kUnreadableInput,
-            fmt::format("{}: the mask is {}x{} and its image {}x{}; make them equal", path.string(),
-                        input.mask->width, input.mask->height, image.width, image.height));
-      }
-    }
+    input.mask = ReadMask(input.photo, masks_ ? FindMask(*masks_, name) : std::nullopt);
     return input;
   }
 

@@ -35,12 +35,8 @@ class InputReader {
   Input Read(const std::string& name) const {
     Input input{.photo = Grey(folder_ / name)};
     if (camera_mask_) Apply(*camera_mask_, name, input);
-    if (!masks_) return input;
-    for (const fs::path& path :
-         {*masks_ / (name + ".png"), (*masks_ / name).replace_extension(".png")}) {
-      if (!fs::exists(path)) continue;
-      Apply(Grey(path).image, name, input);
-      break;
+    if (const auto path = masks_ ? FindMask(*masks_, name) : std::nullopt) {
+      Apply(Grey(*path).image, name, input);
     }
     return input;
   }

@@ -15,16 +15,25 @@ namespace rayweld {
 inline constexpr std::int64_t kMaxPhotoPixels = 500'000'000;
 inline constexpr int kMaxPhotoSide = 65'535;
 
+/// A place on the WGS84 ellipsoid.
+struct GpsFix {
+  double latitude_deg = 0;   ///< North is positive.
+  double longitude_deg = 0;  ///< East is positive.
+  std::optional<double> altitude_m;
+};
+
 struct PhotoMetadata {
   std::string make;
   std::string model;
   int orientation = 1;  ///< EXIF's code, 1 to 8, for the turn that makes the pixels upright.
   std::optional<double> focal_px;  ///< In stored pixels, also if they were resized after capture.
+  std::optional<GpsFix> gps;
 };
 
 struct Photo {
   HostImage image;  ///< kGrey8 or kRgb24, as stored: the orientation is not applied.
   PhotoMetadata metadata;
+  std::optional<HostImage> alpha;  ///< kGrey8, unless every pixel is opaque.
 };
 
 enum class Colours : std::uint8_t {
@@ -37,9 +46,19 @@ struct ReadPhotoOptions {
 };
 
 /// Reads a file in one of the ImageCodecs, recognised by content. Deeper samples are scaled to 8
-/// bits and alpha is dropped. Throws kUnreadableInput for a file that is cut short, damaged or too
+/// bits. Throws kUnreadableInput for a file that is cut short, damaged or too
 /// large, with a message of the form "PATH: cause; remedy".
 Photo ReadPhoto(const std::filesystem::path& path, const ReadPhotoOptions& options = {});
+
+/// The mask of the photo with this relative name: for a.jpg, `masks`/a.jpg.png or else a.png.
+std::optional<std::filesystem::path> FindMask(const std::filesystem::path& masks,
+                                              const std::string& name);
+
+/// A kGrey8 image of the photo's size that is zero where the mask file is black or the photo is
+/// less than half opaque. Nothing if there is neither a file nor alpha. Throws kUnreadableInput for
+/// a file of another size, unless it is that of the upright photo.
+std::optional<HostImage> ReadMask(const Photo& photo,
+                                  const std::optional<std::filesystem::path>& file);
 
 /// The photo's pixels, turned and mirrored as its orientation says.
 HostImage Upright(const Photo& photo);

@@ -28,6 +28,9 @@ std::string PngLibrary();
 /// What is damaged or absurd is left out.
 PhotoMetadata ParseExif(std::string_view block, int width, int height);
 
+/// For a decoder that left an alpha byte after each pixel: moves those to `photo.alpha`.
+void SplitAlpha(Photo& photo);
+
 /// An image without bytes. Refuses a size that is empty or past the limits.
 HostImage StartImage(std::int64_t width, std::int64_t height, PixelFormat format);
 

@@ -25,14 +25,7 @@ class Tags {
                         marked.size());
   }
 
-  std::string Text(ExifTag tag) const {
-    const ExifEntry* entry = Find(tag);
-    if (entry == nullptr || entry->format != EXIF_FORMAT_ASCII) return {};
-    const auto* first = reinterpret_cast<const char*>(entry->data);
-    std::string text(first, strnlen(first, entry->size));
-    text.erase(text.find_last_not_of(' ') + 1);
-    return text;
-  }
+  std::string Text(ExifTag tag) const { return TextOf(Find(tag)); }
 
   std::optional<double> Number(ExifTag tag) const {
     const ExifEntry* entry = Find(tag);
@@ -48,7 +41,45 @@ class Tags {
     return value;
   }
 
+  GpsFields Gps() const {
+    const auto find = [&](int tag) {
+      return exif_content_get_entry(data_->ifd[EXIF_IFD_GPS], static_cast<ExifTag>(tag));
+    };
+    const ExifEntry* side = find(EXIF_TAG_GPS_ALTITUDE_REF);
+    return {.status = TextOf(find(EXIF_TAG_GPS_STATUS)),
+            .north_or_south = TextOf(find(EXIF_TAG_GPS_LATITUDE_REF)),
+            .east_or_west = TextOf(find(EXIF_TAG_GPS_LONGITUDE_REF)),
+            .latitude_deg = Sexagesimal(find(EXIF_TAG_GPS_LATITUDE)),
+            .longitude_deg = Sexagesimal(find(EXIF_TAG_GPS_LONGITUDE)),
+            .altitude_m = Sexagesimal(find(EXIF_TAG_GPS_ALTITUDE)),
+            .is_below_sea = side != nullptr && side->data != nullptr && side->data[0] == 1};
+  }
+
  private:
+  static std::string TextOf(const ExifEntry* entry) {
+    if (entry == nullptr || entry->data == nullptr || entry->format != EXIF_FORMAT_ASCII) return {};
+    const auto* first = reinterpret_cast<const char*>(entry->data);
+    std::string text(first, strnlen(first, entry->size));
+    text.erase(text.find_last_not_of(' ') + 1);
+    return text;
+  }
+
+  /// Up to three fractions, each worth a sixtieth of the one before. Unused ones may be 0/0.
+  std::optional<double> Sexagesimal(const ExifEntry* entry) const {
+    if (entry == nullptr || entry->data == nullptr) return std::nullopt;
+    const bool is_signed = entry->format == EXIF_FORMAT_SRATIONAL;
+    if (!is_signed && entry->format != EXIF_FORMAT_RATIONAL) return std::nullopt;
+    std::optional<double> sum;
+    for (unsigned i = 0; i < std::min(3U, entry->size / 8); ++i) {
+      const auto [above, below] =
+          exif_get_rational(entry->data + 8 * i, exif_data_get_byte_order(data_.get()));
+      if (below == 0) break;
+      const double numerator = is_signed ? 1.0 * static_cast<ExifSLong>(above) : above;
+      sum = sum.value_or(0) + numerator / below / std::pow(60, i);
+    }
+    return sum;
+  }
+
   /// The thumbnail's directory, which has an orientation of its own, is not searched.
   const ExifEntry* Find(ExifTag tag) const {
     for (const ExifIfd directory : {EXIF_IFD_0, EXIF_IFD_EXIF}) {
@@ -80,10 +111,24 @@ double FocalFromSensorPitch(const ExifFields& fields, int width, int height) {
          kUnitMm.at(static_cast<int>(unit)) * resize;
 }
 
+// A camera without a signal writes zeros, or marks the fix as void.
+std::optional<GpsFix> FixOf(const GpsFields& gps) {
+  if (!gps.latitude_deg || !gps.longitude_deg || gps.status == "V") return std::nullopt;
+  const auto with_sign = [](double value, bool negative) {
+    return negative ? -std::abs(value) : value;
+  };
+  GpsFix fix{.latitude_deg = with_sign(*gps.latitude_deg, gps.north_or_south.starts_with('S')),
+             .longitude_deg = with_sign(*gps.longitude_deg, gps.east_or_west.starts_with('W'))};
+  const bool is_on_earth = std::abs(fix.latitude_deg) <= 90 && std::abs(fix.longitude_deg) <= 180;
+  if (!is_on_earth || (fix.latitude_deg == 0 && fix.longitude_deg == 0)) return std::nullopt;
+  if (gps.altitude_m) fix.altitude_m = with_sign(*gps.altitude_m, gps.is_below_sea);
+  return fix;
+}
+
 }  // namespace
 
 PhotoMetadata Interpret(const ExifFields& fields, int width, int height) {
-  PhotoMetadata metadata{.make = fields.make, .model = fields.model};
+  PhotoMetadata metadata{.make = fields.make, .model = fields.model, .gps = FixOf(fields.gps)};
   const double orientation = fields.orientation.value_or(1);
   if (orientation >= 1 && orientation <= 8) metadata.orientation = static_cast<int>(orientation);
 
@@ -109,7 +154,8 @@ PhotoMetadata ParseExif(std::string_view block, int width, int height) {
                     .pixels_per_unit = tags.Number(EXIF_TAG_FOCAL_PLANE_X_RESOLUTION),
                     .unit = tags.Number(EXIF_TAG_FOCAL_PLANE_RESOLUTION_UNIT),
                     .captured_width = tags.Number(EXIF_TAG_PIXEL_X_DIMENSION),
-                    .captured_height = tags.Number(EXIF_TAG_PIXEL_Y_DIMENSION)},
+                    .captured_height = tags.Number(EXIF_TAG_PIXEL_Y_DIMENSION),
+                    .gps = tags.Gps()},
                    width, height);
 }
 

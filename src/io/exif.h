@@ -7,6 +7,16 @@
 
 namespace rayweld {
 
+struct GpsFields {
+  std::string status;  ///< "V" if the receiver had no signal.
+  std::string north_or_south;
+  std::string east_or_west;
+  std::optional<double> latitude_deg;
+  std::optional<double> longitude_deg;
+  std::optional<double> altitude_m;
+  bool is_below_sea = false;
+};
+
 /// The EXIF tags that matter, as a file states them.
 struct ExifFields {
   std::string make;
@@ -18,6 +28,7 @@ struct ExifFields {
   std::optional<double> unit;
   std::optional<double> captured_width;
   std::optional<double> captured_height;
+  GpsFields gps;
 };
 
 /// What is absurd is left out.

@@ -55,8 +55,10 @@ Photo DecodeHeic(std::string_view bytes, Colours /*colours*/) {
 
   const auto options = Own(HEIF(decoding_options_alloc)(), HEIF(decoding_options_free));
   options->convert_hdr_to_8bit = 1;
+  const bool has_alpha = HEIF(image_handle_has_alpha_channel)(primary) != 0;
   heif_image* decoded = nullptr;
-  Check(HEIF(decode_image)(primary, &decoded, heif_colorspace_RGB, heif_chroma_interleaved_RGB,
+  Check(HEIF(decode_image)(primary, &decoded, heif_colorspace_RGB,
+                           has_alpha ? heif_chroma_interleaved_RGBA : heif_chroma_interleaved_RGB,
                            options.get()));
   const auto pixels = Own(decoded, HEIF(image_release));
   Photo photo{.image = StartImage(HEIF(image_get_width)(decoded, heif_channel_interleaved),
@@ -66,10 +68,12 @@ Photo DecodeHeic(std::string_view bytes, Colours /*colours*/) {
   int pitch = 0;
   const std::uint8_t* row =
       HEIF(image_get_plane_readonly)(decoded, heif_channel_interleaved, &pitch);
-  image.bytes.reserve(PackedBytes(image.format, image.width, image.height));
+  const std::size_t row_bytes = static_cast<std::size_t>(has_alpha ? 4 : 3) * image.width;
+  image.bytes.reserve(row_bytes * image.height);
   for (int y = 0; y < image.height; ++y, row += pitch) {
-    image.bytes.insert(image.bytes.end(), row, row + RowBytes(image.format, image.width));
+    image.bytes.insert(image.bytes.end(), row, row + row_bytes);
   }
+  if (has_alpha) SplitAlpha(photo);
   photo.metadata = ReadMetadata(primary, image);
   return photo;
 }

@@ -67,12 +67,13 @@ Photo DecodePng(std::string_view bytes, Colours /*colours*/) {
     RefuseCutShort();
   }
 
-  const std::size_t row_bytes = RowBytes(image.format, image.width);
+  const bool has_alpha = (png_get_color_type(png, info) & PNG_COLOR_MASK_ALPHA) != 0 ||
+                         png_get_valid(png, info, PNG_INFO_tRNS) != 0;
+  const std::size_t row_bytes = RowBytes(image.format, image.width) + (has_alpha ? image.width : 0);
   image.bytes.reserve(row_bytes * image.height);
   decoder.Decode([&] {
     png_set_expand(png);
     png_set_scale_16(png);
-    png_set_strip_alpha(png);
     const int passes = png_set_interlace_handling(png);
     png_read_update_info(png, info);
     for (int pass = 0; pass < passes; ++pass) {
@@ -83,6 +84,7 @@ Photo DecodePng(std::string_view bytes, Colours /*colours*/) {
     }
     png_read_end(png, info);
   });
+  if (has_alpha) SplitAlpha(photo);
 
   png_uint_32 exif_size = 0;
   png_bytep exif = nullptr;

@@ -85,18 +85,21 @@ bool IsCameraRaw(const TiffFile& file, std::string_view bytes) {
          file.Field<std::uint8_t*>(TIFFTAG_DNGVERSION);
 }
 
-/// Keeps libtiff from multiplying the colours by alpha.
-void IgnoreAlpha(const TiffFile& file) {
+/// Keeps libtiff from multiplying the colours by alpha, and says whether there is any.
+bool SeparateAlpha(const TiffFile& file) {
   std::uint16_t count = 0;
   std::uint16_t* kinds = nullptr;
-  if (LIBTIFF(GetField)(file.get(), TIFFTAG_EXTRASAMPLES, &count, &kinds) == 1 && count > 0) {
-    const std::vector<std::uint16_t> applied(count, EXTRASAMPLE_ASSOCALPHA);
-    LIBTIFF(SetField)(file.get(), TIFFTAG_EXTRASAMPLES, count, applied.data());
+  if (LIBTIFF(GetField)(file.get(), TIFFTAG_EXTRASAMPLES, &count, &kinds) != 1 || count == 0) {
+    return false;
   }
+  const bool has_alpha = kinds[0] != EXTRASAMPLE_UNSPECIFIED;
+  const std::vector<std::uint16_t> applied(count, EXTRASAMPLE_ASSOCALPHA);
+  LIBTIFF(SetField)(file.get(), TIFFTAG_EXTRASAMPLES, count, applied.data());
+  return has_alpha;
 }
 
-HostImage ReadPixels(const TiffFile& file) {
-  IgnoreAlpha(file);
+Photo ReadPixels(const TiffFile& file) {
+  const bool has_alpha = SeparateAlpha(file);
   TIFFRGBAImage reader{};
   std::array<char, 1024> cause{};
   if (LIBTIFF(RGBAImageBegin)(&reader, file.get(), 1, cause.data()) == 0) file.Fail(cause.data());
@@ -104,17 +107,36 @@ HostImage ReadPixels(const TiffFile& file) {
                                                                      LIBTIFF(RGBAImageEnd));
   reader.req_orientation = reader.orientation;  // As stored.
   const bool grey = reader.photometric <= PHOTOMETRIC_MINISBLACK;
-  HostImage image =
-      StartImage(reader.width, reader.height, grey ? PixelFormat::kGrey8 : PixelFormat::kRgb24);
+  Photo photo{.image = StartImage(reader.width, reader.height,
+                                  grey ? PixelFormat::kGrey8 : PixelFormat::kRgb24)};
   const std::size_t pixels = std::size_t{reader.width} * reader.height;
   const auto words = std::make_unique_for_overwrite<std::uint32_t[]>(pixels);
   if (LIBTIFF(RGBAImageGet)(&reader, words.get(), reader.width, reader.height) == 0) file.Fail();
-  const int channels = BytesPerPixel(image.format);
-  image.bytes.resize(pixels * channels);
+  const int channels = BytesPerPixel(photo.image.format);
+  photo.image.bytes.resize(pixels * (channels + (has_alpha ? 1 : 0)));
+  std::uint8_t* next = photo.image.bytes.data();
   for (std::size_t i = 0; i < pixels; ++i) {
-    for (int c = 0; c < channels; ++c) image.bytes[i * channels + c] = words[i] >> (8 * c);
+    for (int c = 0; c < channels; ++c) *next++ = words[i] >> (8 * c);
+    if (has_alpha) *next++ = words[i] >> 24U;
   }
-  return image;
+  if (has_alpha) SplitAlpha(photo);
+  return photo;
+}
+
+GpsFields ReadGps(const TiffFile& file, toff_t offset) {
+  if (LIBTIFF(ReadGPSDirectory)(file.get(), offset) == 0) return {};
+  const auto degrees = [&](std::uint32_t tag) -> std::optional<double> {
+    const auto parts = file.Field<const double*>(tag);
+    if (!parts) return std::nullopt;
+    return (*parts)[0] + (*parts)[1] / 60 + (*parts)[2] / 3600;
+  };
+  return {.status = file.Field<const char*>(GPSTAG_STATUS).value_or(""),
+          .north_or_south = file.Field<const char*>(GPSTAG_LATITUDEREF).value_or(""),
+          .east_or_west = file.Field<const char*>(GPSTAG_LONGITUDEREF).value_or(""),
+          .latitude_deg = degrees(GPSTAG_LATITUDE),
+          .longitude_deg = degrees(GPSTAG_LONGITUDE),
+          .altitude_m = file.Field<double>(GPSTAG_ALTITUDE),
+          .is_below_sea = file.Field<std::uint8_t>(GPSTAG_ALTITUDEREF) == 1};
 }
 
 /// libexif cannot serve, as it reads only the first 64 KiB.
@@ -123,6 +145,7 @@ ExifFields ReadExif(const TiffFile& file) {
                     .model = file.Field<const char*>(TIFFTAG_MODEL).value_or(""),
                     .orientation = file.Field<std::uint16_t>(TIFFTAG_ORIENTATION)};
   const auto offset = file.Field<toff_t>(TIFFTAG_EXIFIFD);
+  if (const auto gps = file.Field<toff_t>(TIFFTAG_GPSIFD)) fields.gps = ReadGps(file, *gps);
   if (!offset || LIBTIFF(ReadEXIFDirectory)(file.get(), *offset) == 0) return fields;
   fields.film_focal_mm = file.Field<std::uint16_t>(EXIFTAG_FOCALLENGTHIN35MMFILM);
   fields.focal_mm = file.Field<float>(EXIFTAG_FOCALLENGTH);
@@ -140,7 +163,7 @@ Photo DecodeTiff(std::string_view bytes, Colours /*colours*/) {
   if (IsCameraRaw(file, bytes)) {
     Refuse("this is a camera's raw file; develop it, as with `darktable-cli FILE FILE.jpg`");
   }
-  Photo photo{.image = ReadPixels(file)};
+  Photo photo = ReadPixels(file);
   photo.metadata = Interpret(ReadExif(file), photo.image.width, photo.image.height);
   return photo;
 }

@@ -35,15 +35,19 @@ Photo DecodeWebp(std::string_view bytes, Colours /*colours*/) {
         "cannot decode this WebP, which is damaged or animated; copy it again, or save one frame");
   };
   if (ChunkBytes(bytes) > bytes.size()) RefuseCutShort();
-  int width = 0;
-  int height = 0;
-  if (RAYWELD_IMPORT(kWebp, WebPGetInfo)(data, bytes.size(), &width, &height) == 0) refuse();
-  Photo photo{.image = StartImage(width, height, PixelFormat::kRgb24),
-              .metadata = ParseExif(FindExif(bytes), width, height)};
-  std::vector<std::uint8_t>& rgb = photo.image.bytes;
-  rgb.resize(PackedBytes(PixelFormat::kRgb24, width, height));
-  const auto decode = RAYWELD_IMPORT(kWebp, WebPDecodeRGBInto);
-  if (decode(data, bytes.size(), rgb.data(), rgb.size(), 3 * width) == nullptr) refuse();
+  WebPBitstreamFeatures features{};
+  const auto describe = RAYWELD_IMPORT(kWebp, WebPGetFeaturesInternal);
+  if (describe(data, bytes.size(), &features, WEBP_DECODER_ABI_VERSION) != VP8_STATUS_OK) refuse();
+  Photo photo{.image = StartImage(features.width, features.height, PixelFormat::kRgb24),
+              .metadata = ParseExif(FindExif(bytes), features.width, features.height)};
+  const bool has_alpha = features.has_alpha != 0;
+  const int pitch = (has_alpha ? 4 : 3) * features.width;
+  std::vector<std::uint8_t>& pixels = photo.image.bytes;
+  pixels.resize(static_cast<std::size_t>(pitch) * features.height);
+  const auto decode = has_alpha ? RAYWELD_IMPORT(kWebp, WebPDecodeRGBAInto)
+                                : RAYWELD_IMPORT(kWebp, WebPDecodeRGBInto);
+  if (decode(data, bytes.size(), pixels.data(), pixels.size(), pitch) == nullptr) refuse();
+  if (has_alpha) SplitAlpha(photo);
   return photo;
 }
 

@@ -1,0 +1,62 @@
+#include <algorithm>
+#include <system_error>
+#include <utility>
+
+#include "image/orientation.h"
+#include "io/codecs.h"
+#include "io/files.h"
+#include "rayweld/image_io.h"
+
+namespace rayweld {
+namespace {
+
+namespace fs = std::filesystem;
+
+HostImage ReadMaskFile(const fs::path& path, const Photo& photo) {
+  HostImage mask = ReadPhoto(path, {.colours = Colours::kGrey}).image;
+  const int width = photo.image.width;
+  const int height = photo.image.height;
+  if (mask.width == width && mask.height == height) return mask;
+  const int code = photo.metadata.orientation;
+  if (!Orientation{code}.transposes() || mask.width != height || mask.height != width) {
+    Refuse("{}: the mask is {}x{} and its image {}x{}; make them equal", path.string(), mask.width,
+           mask.height, width, height);
+  }
+  // It was drawn on the upright photo. Codes 6 and 8 undo each other, and 5 and 7 themselves.
+  return Upright({std::move(mask), {.orientation = code % 2 == 0 ? 14 - code : code}});
+}
+
+}  // namespace
+
+void SplitAlpha(Photo& photo) {
+  HostImage& image = photo.image;
+  const std::size_t colours = BytesPerPixel(image.format);
+  HostImage alpha{.width = image.width, .height = image.height};
+  alpha.bytes.resize(image.bytes.size() / (colours + 1));
+  std::uint8_t* bytes = image.bytes.data();
+  for (std::size_t i = 0; i < alpha.bytes.size(); ++i) {
+    alpha.bytes[i] = bytes[i * (colours + 1) + colours];
+    for (std::size_t c = 0; c < colours; ++c) bytes[i * colours + c] = bytes[i * (colours + 1) + c];
+  }
+  image.bytes.resize(alpha.bytes.size() * colours);
+  if (std::ranges::min(alpha.bytes) < 255) photo.alpha = std::move(alpha);
+}
+
+std::optional<fs::path> FindMask(const fs::path& masks, const std::string& name) {
+  for (fs::path path : {masks / (name + ".png"), (masks / name).replace_extension(".png")}) {
+    std::error_code unreachable;
+    if (fs::exists(path, unreachable)) return path;
+  }
+  return std::nullopt;
+}
+
+std::optional<HostImage> ReadMask(const Photo& photo, const std::optional<fs::path>& file) {
+  if (!photo.alpha) return file ? std::optional(ReadMaskFile(*file, photo)) : std::nullopt;
+  HostImage mask = file ? ReadMaskFile(*file, photo) : *photo.alpha;
+  std::ranges::transform(
+      mask.bytes, photo.alpha->bytes, mask.bytes.begin(),
+      [](std::uint8_t level, std::uint8_t alpha) { return alpha < 128 ? 0 : level; });
+  return mask;
+}
+
+}  // namespace rayweld
