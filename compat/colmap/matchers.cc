@@ -6,7 +6,7 @@
 #include "call.h"
 #include "database.h"
 #include "load.h"
-#include "similar_pairs.h"
+#include "rayweld/retrieval.h"
 
 namespace rayweld::stand_in {
 namespace {
@@ -64,7 +64,14 @@ class Matcher {
   const std::vector<ImageRow>& images() const { return images_; }
 
   std::vector<ImagePair> Similar(int neighbours) {
-    return SimilarPairs(context_, database_, images_, neighbours);
+    if (neighbours < 1)
+      Refuse("the number of images to retrieve is {}; pass 1 or more", neighbours);
+    if (neighbours >= features_.image_count() - 1) return ExhaustivePairs(features_.image_count());
+    // Retrieval looks at this many features. A database has no strengths, so the largest serve.
+    constexpr int kLargest = 2048;
+    return RetrievePairs(
+        context_, LoadFeatures(context_, database_, images_, Descriptors::kRequired, kLargest),
+        {.similar = neighbours, .successors = 0, .loops = 0});
   }
 
   /// Matches and verifies those of the pairs that the database does not hold yet.

@@ -62,13 +62,28 @@ std::vector<int> Best(const std::vector<double>& scores, int image, int count) {
   return {best.begin(), best.begin() + kept};
 }
 
+/// Keeps only the scores that are the highest within `reach` places, away from `image`.
+std::vector<double> DistantPeaks(const std::vector<double>& scores, int image, int reach) {
+  const int images = static_cast<int>(scores.size());
+  std::vector<double> peaks(images);
+  for (int other = 0; other < images; ++other) {
+    if (scores[other] <= 0 || std::abs(other - image) <= reach) continue;
+    const auto first = scores.begin() + std::max(0, other - reach);
+    const auto last = scores.begin() + std::min(images, other + reach + 1);
+    if (std::none_of(first, last, [&](double score) { return score > scores[other]; })) {
+      peaks[other] = scores[other];
+    }
+  }
+  return peaks;
+}
+
 }  // namespace
 
 std::vector<ImagePair> RetrievePairs(Context& context, const FeatureSet& features,
                                      const RetrievalOptions& options) {
-  Require(options.similar >= 0 && options.successors >= 0,
-          "similar is {} and successors is {}; pass 0 or more", options.similar,
-          options.successors);
+  Require(options.similar >= 0 && options.successors >= 0 && options.loops >= 0,
+          "similar is {}, successors is {} and loops is {}; pass 0 or more", options.similar,
+          options.successors, options.loops);
   const int images = features.image_count();
   const InvertedFile file = BuildInvertedFile(context, features);
   std::vector<std::vector<Entry>> entries_of(images);
@@ -79,7 +94,12 @@ std::vector<ImagePair> RetrievePairs(Context& context, const FeatureSet& feature
   }
   std::vector<std::vector<int>> partners(images);
   context.backend().cpu().ForEach(images, [&](int image) {
-    partners[image] = Best(Scores(file, entries_of[image], images), image, options.similar);
+    const std::vector<double> scores = Scores(file, entries_of[image], images);
+    partners[image] = Best(scores, image, options.similar);
+    const int reach = std::max(1, options.similar / 2);
+    for (const int other : Best(DistantPeaks(scores, image, reach), image, options.loops)) {
+      partners[image].push_back(other);
+    }
   });
 
   std::vector<ImagePair> pairs;

@@ -36,8 +36,31 @@ TEST_P(RetrievalTest, PairsEachImageWithItsTwin) {
   std::vector<ImagePair> twins;
   twins.reserve(kHalf);
   for (int image = 0; image < kHalf; ++image) twins.push_back({image, image + kHalf});
-  EXPECT_EQ(RetrievePairs(context(), Twins(context(), kHalf), {.similar = 1, .successors = 0}),
+  EXPECT_EQ(RetrievePairs(context(), Twins(context(), kHalf),
+                          {.similar = 1, .successors = 0, .loops = 0}),
             twins);
+}
+
+TEST_P(RetrievalTest, ClosesALoopThatNeighboursInTheSequenceCrowdOut) {
+  // Each image starts 20 features further along a strip, and the last ends with the first 60.
+  constexpr int kImages = 40;
+  constexpr int kStride = 20;
+  constexpr int kStrip = (kImages - 1) * kStride + kFeatures - 60;
+  std::vector<Descriptor> descriptors(std::size_t{kImages} * kFeatures);
+  Random noise(1);
+  for (int i = 0; Descriptor& descriptor : descriptors) {
+    Random place(2, (i / kFeatures * kStride + i % kFeatures) % kStrip);
+    for (std::uint8_t& byte : descriptor.bytes) byte = place.Below(70) + noise.Below(4);
+    ++i;
+  }
+  const FeatureSet features{.capacity = kFeatures,
+                            .counts = ToDevice(context(), std::vector(kImages, kFeatures)),
+                            .descriptors = ToDevice(context(), descriptors)};
+  const auto joins_the_ends = testing::Contains(testing::Truly(
+      [](const ImagePair& pair) { return pair.first <= 1 && pair.second >= kImages - 2; }));
+  EXPECT_THAT(RetrievePairs(context(), features, {.similar = 4, .loops = 0}),
+              testing::Not(joins_the_ends));
+  EXPECT_THAT(RetrievePairs(context(), features, {.similar = 4}), joins_the_ends);
 }
 
 TEST_P(RetrievalTest, ImagesWithoutFeaturesStillGetTheirSuccessors) {
