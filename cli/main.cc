@@ -14,6 +14,7 @@ namespace {
 std::vector<Argument> CommonArguments(CommonOptions& options) {
   return {{"--device", &options.device, "auto, cpu, cuda or cuda:N; cuda never falls back"},
           {"--threads", &options.threads, "Host threads; by default, one for each core"},
+          {"--memory-limit", &options.memory_limit, "The most device memory to use, such as 6G"},
           {"--json", &options.json, "Print the result as one JSON object on standard output"},
           {"-q,--quiet", &options.quiet, "Print errors only"},
           {"-v,--verbose", &options.verbose, "Also print the time of each stage"}};

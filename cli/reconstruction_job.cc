@@ -30,6 +30,19 @@ Json Summarise(const Model& model) {
           {"mean_reprojection_px", observations > 0 ? Json(error_sum / observations) : Json()}};
 }
 
+Json Summarise(const Georeference& fit) {
+  if (fit.failure) return {{"error", *fit.failure}};
+  const GpsFix& origin = fit.origin;
+  return {{"origin",
+           {{"latitude", origin.latitude_deg},
+            {"longitude", origin.longitude_deg},
+            {"altitude", origin.altitude_m ? Json(*origin.altitude_m) : Json()}}},
+          {"fixes", fit.fixes},
+          {"outliers", fit.outliers},
+          {"residual_m", fit.residual_m},
+          {"uncertainty_deg", fit.uncertainty_deg}};
+}
+
 void AddOutcome(Session& session, const PhotoReconstruction& outcome, const OutputFolder& folder,
                 Json& report) {
   report["device"] = session.context().device_name();
@@ -41,6 +54,15 @@ void AddOutcome(Session& session, const PhotoReconstruction& outcome, const Outp
   for (std::size_t i = 0; i < outcome.models.size(); ++i) {
     report["models"].push_back({{"folder", folder.ModelFolder(i).string()}});
     report["models"].back().update(Summarise(outcome.models[i]));
+    if (outcome.georeferences.empty()) continue;
+    report["models"].back()["georeference"] = Summarise(outcome.georeferences[i]);
+    if (i == 0) report["georeference"] = Summarise(outcome.georeferences[i]);
+  }
+  report["pairs"] = outcome.pairs;
+  if (outcome.most_matches_per_pair)
+    report["most_matches_per_pair"] = *outcome.most_matches_per_pair;
+  if (outcome.reused) {
+    report["reused"] = {{"photos", outcome.reused->photos}, {"pairs", outcome.reused->pairs}};
   }
   report["skipped"] = ListLeftOut(session.console(), "Skipped", outcome.skipped);
   report["unregistered"] = ListLeftOut(session.console(), "Could not place", outcome.unregistered);
@@ -63,16 +85,47 @@ void AddPeakMemory(const Context& context, Json& report) {
   report["device_mb"] = static_cast<double>(context.peak_buffer_bytes()) / 1e6;
 }
 
-void PrintSummary(Console& console, const fs::path& out, const Json& report) {
+void PrintGeoreference(Console& console, const Georeference& fit) {
+  if (fit.failure) {
+    console.Say("  not georeferenced: " + *fit.failure);
+    return;
+  }
+  const auto& altitude = fit.origin.altitude_m;
+  console.Say(fmt::format(
+      "  in metres east, north and up from {:.7f}, {:.7f}, {}; {} of {} GPS positions fit within "
+      "{:.2f} m (RMS), and fix its tilt to about {:.1f} degrees",
+      fit.origin.latitude_deg, fit.origin.longitude_deg,
+      altitude ? fmt::format("{:.1f} m", *altitude) : "taken as level for want of altitudes",
+      fit.fixes - std::ssize(fit.outliers), fit.fixes, fit.residual_m, fit.uncertainty_deg));
+}
+
+void PrintSummary(Console& console, const fs::path& out, const PhotoReconstruction& outcome,
+                  const Json& report) {
   for (const auto& [stage, seconds] : report["seconds"].items()) {
     console.Detail(fmt::format("{:<20}{:8.3f} s", stage, seconds.get<double>()));
   }
-  for (const Json& model : report["models"]) {
+  if (outcome.reused && outcome.reused->photos > 0) {
+    console.Say(fmt::format("Reused the features of {} photos and the matches of {} pairs",
+                            outcome.reused->photos, outcome.reused->pairs));
+  }
+  if (outcome.most_matches_per_pair) {
+    console.Say(fmt::format("To fit the memory, each pair kept only its strongest {} matches",
+                            *outcome.most_matches_per_pair));
+  }
+  if (outcome.models.size() > 1) {
+    console.Say(
+        fmt::format("The photos show {} separate scenes, so each has a model of its own. If they "
+                    "are one scene, add photos that join the parts.",
+                    outcome.models.size()));
+  }
+  for (std::size_t i = 0; i < outcome.models.size(); ++i) {
+    const Json& model = report["models"][i];
     const Json& error = model["mean_reprojection_px"];
     console.Say(fmt::format("{}: {} of {} photos, {} points, mean reprojection error {:.2f} px",
                             (out / model["folder"].get<std::string>()).string(),
                             model["registered"].get<int>(), report["images"].get<int>(),
                             model["points"].get<int>(), error.is_null() ? 0 : error.get<double>()));
+    if (!outcome.georeferences.empty()) PrintGeoreference(console, outcome.georeferences[i]);
   }
   if (const Json median = report.value("median_pose_error_deg", Json()); median.is_number()) {
     console.Say(
@@ -89,22 +142,16 @@ void PrintSummary(Console& console, const fs::path& out, const Json& report) {
 }  // namespace
 
 std::vector<Argument> ReconstructionJob::WithOptions(std::vector<Argument> arguments) {
-  Argument lens{"--camera-model", &camera_model_, "The lens model to fit"};
-  for (const LensDescription& description : kLenses) lens.choices.emplace_back(description.name);
-  arguments.insert(arguments.end(),
-                   {lens,
-                    {"--max-features", &options_.max_features, "Features to keep in each photo"},
-                    {"--seed", &options_.seed, "The same seed and device give the same files"},
-                    {"--text", &text_, "Also write each model as text"}});
+  arguments = flags_.WithOptions(std::move(arguments));
+  arguments.push_back({"--text", &text_, "Also write each model as text"});
   return arguments;
 }
 
 Status ReconstructionJob::Run(Session& session, const fs::path& photos, const fs::path& out,
                               const std::optional<Model>& truth, Json& report,
                               const std::optional<UndistortOptions>& undistort) const {
+  const PhotoOptions options = flags_.Options(out);
   PrepareOutputFolder(out);
-  PhotoOptions options = options_;
-  options.lens = LensNamed(camera_model_).value();
   PhotoReconstruction outcome = ReconstructPhotos(session.context(), photos, options);
   const OutputFolder folder(out, text_ ? ModelFormat::kBinaryAndText : ModelFormat::kBinary,
                             undistort);
@@ -141,7 +188,7 @@ Status ReconstructionJob::Run(Session& session, const fs::path& photos, const fs
   } else {
     session.console().Say(fmt::format("The earlier model in {} is unchanged.", out.string()));
   }
-  PrintSummary(session.console(), out, report);
+  PrintSummary(session.console(), out, outcome, report);
   return outcome.failure ? Status::kFailed : Status::kDone;
 }
 

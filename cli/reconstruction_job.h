@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "command.h"
-#include "rayweld/photos.h"
+#include "photo_flags.h"
 #include "rayweld/undistort.h"
 
 namespace rayweld::cli {
@@ -17,7 +17,7 @@ class ReconstructionJob {
   /// Appends the job's options to a command's own arguments.
   std::vector<Argument> WithOptions(std::vector<Argument> arguments);
 
-  std::uint64_t seed() const { return options_.seed; }
+  std::uint64_t seed() const { return flags_.seed(); }
 
   /// With `truth`, the report also holds the pose error.
   Status Run(Session& session, const std::filesystem::path& photos,
@@ -25,8 +25,7 @@ class ReconstructionJob {
              const std::optional<UndistortOptions>& undistort = std::nullopt) const;
 
  private:
-  PhotoOptions options_;
-  std::string camera_model_{Describe(options_.lens).name};
+  PhotoFlags flags_;
   bool text_ = false;
 };
 

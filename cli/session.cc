@@ -1,6 +1,9 @@
 #include "session.h"
 
+#include <algorithm>
+#include <cctype>
 #include <charconv>
+#include <cmath>
 #include <string_view>
 
 #include "interrupt.h"
@@ -25,6 +28,24 @@ ContextOptions ParseDevice(const std::string& name) {
               "--device is " + name + "; pass auto, cpu, cuda or cuda:N");
 }
 
+/// K, M, G and T are powers of 1024, with or without "B" or "iB" after them.
+std::size_t ParseMemoryLimit(const std::string& size) {
+  double number = 0;
+  const char* last = size.data() + size.size();
+  std::string unit(std::from_chars(size.data(), last, number).ptr, last);
+  std::erase(unit, ' ');
+  std::ranges::transform(unit, unit.begin(), [](unsigned char c) { return std::toupper(c); });
+  double bytes = unit.empty() || unit == "B" ? number : 0;
+  for (const std::string prefix : {"K", "M", "G", "T"}) {
+    number *= 1024;
+    if (unit == prefix || unit == prefix + "B" || unit == prefix + "IB") bytes = number;
+  }
+  // A bare "6" is far more likely a forgotten G than six bytes.
+  if (std::isfinite(bytes) && bytes >= 1024) return static_cast<std::size_t>(std::min(bytes, 1e18));
+  throw Error(ErrorKind::kInvalidArgument,
+              "--memory-limit is " + size + "; pass a size such as 6G or 500M");
+}
+
 Verbosity VerbosityOf(const CommonOptions& options) {
   if (options.quiet) return Verbosity::kQuiet;
   return options.verbose ? Verbosity::kVerbose : Verbosity::kNormal;
@@ -38,6 +59,9 @@ Session::Session(const CommonOptions& options)
 void Session::Start() {
   ContextOptions options = ParseDevice(options_.device);
   options.threads = options_.threads;
+  if (!options_.memory_limit.empty()) {
+    options.memory_limit_bytes = ParseMemoryLimit(options_.memory_limit);
+  }
   options.startup = Startup::kInBackground;
   options.progress = [this](const Progress& progress) {
     console_.Show(progress);

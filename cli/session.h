@@ -13,6 +13,7 @@ namespace rayweld::cli {
 struct CommonOptions {
   std::string device = "auto";
   std::optional<int> threads;
+  std::string memory_limit;
   bool json = false;
   bool quiet = false;
   bool verbose = false;

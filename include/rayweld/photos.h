@@ -5,19 +5,41 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "rayweld/context.h"
+#include "rayweld/georeference.h"
 #include "rayweld/image_io.h"
 #include "rayweld/mapper.h"
 #include "rayweld/model.h"
 
 namespace rayweld {
 
+enum class Pairing : std::uint8_t {
+  /// Every pair of up to 100 photos. With more, those that look alike or follow each other.
+  kAuto,
+  kExhaustive,
+  /// Each photo with the next 10, and the 16th, 32nd and 64th, in the order of their names.
+  kSequential,
+};
+
 struct PhotoOptions {
   Lens lens = Lens::kSimpleRadial;
-  int max_features = 8192;  ///< For each photo.
-  std::uint64_t seed = 0;   ///< Same seed and device, same answer.
+  /// Otherwise photos share a camera if they agree in make, model, size and focal length.
+  bool single_camera = false;
+  /// If any, a calibration to start from, laid out as Camera::parameters. It implies single_camera.
+  std::vector<double> camera_parameters;
+  std::optional<std::filesystem::path> masks;  ///< A folder for FindMask.
+  int max_features = 8192;                     ///< For each photo.
+  /// A rule, or a text file with the names of two photos on each line.
+  std::variant<Pairing, std::filesystem::path> pairs = Pairing::kAuto;
+  bool georeference = false;  ///< Fits the models to the photos' GPS positions.
+  /// A folder in which a long run keeps its features and matches, and from which any run reuses
+  /// them. It never changes the result.
+  std::optional<std::filesystem::path> store;
+  bool stores_short_runs = false;
+  std::uint64_t seed = 0;  ///< Same seed and device, same answer.
 };
 
 /// What a report shows of a photo.
@@ -29,6 +51,12 @@ struct PhotoNote {
   std::string thumbnail_jpeg;
 };
 
+/// What a run found in its store.
+struct Reused {
+  int photos = 0;
+  int pairs = 0;
+};
+
 struct PhotoReconstruction {
   std::vector<Model> models;           ///< One for each scene, the one with most photos first.
   std::optional<std::string> failure;  ///< What went wrong and what to try, if the job failed.
@@ -38,6 +66,10 @@ struct PhotoReconstruction {
   std::vector<StageTime> seconds;
   std::vector<PhotoNote> photos;  ///< Those that could be read. A view's id is its index plus 1.
   std::vector<Link> links;
+  int pairs = 0;                             ///< How many were matched.
+  std::optional<int> most_matches_per_pair;  ///< If the memory did not hold them all.
+  std::optional<Reused> reused;              ///< If the run had a store.
+  std::vector<Georeference> georeferences;   ///< One for each model, if they were asked for.
 };
 
 /// Reconstructs the photos in a folder and its subfolders. Throws kUnreadableInput if it holds

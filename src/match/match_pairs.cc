@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "match/filter.h"
+#include "match/part.h"
 #include "match/search.h"
 #include "rayweld/matching.h"
 #include "runtime/memory.h"
@@ -127,6 +128,12 @@ std::vector<ImagePair> ExhaustivePairs(int image_count) {
 
 MatchSet MatchPairs(Context& context, const FeatureSet& features, std::span<const ImagePair> pairs,
                     const MatchOptions& options) {
+  return MatchPart(context, features, pairs, options,
+                   {.stage = "match", .total = std::ssize(pairs)});
+}
+
+MatchSet MatchPart(Context& context, const FeatureSet& features, std::span<const ImagePair> pairs,
+                   const MatchOptions& options, const Progress& before) {
   match::Validate(features, pairs, options);
   const int pair_count = static_cast<int>(pairs.size());
   MatchSet result{.pairs = {pairs.begin(), pairs.end()}};
@@ -139,7 +146,7 @@ MatchSet MatchPairs(Context& context, const FeatureSet& features, std::span<cons
                                     std::min(pair_count, match::Batch::kMaxPairs));
   match::BatchMatcher matcher(context, features, options, batch_size);
   for (int done = 0; done < pair_count; done += batch_size) {
-    context.backend().Report({.stage = "match", .done = done, .total = pair_count});
+    context.backend().Report({before.stage, before.done + done, before.total});
     const int size = std::min(batch_size, pair_count - done);
     // Room for every feature of every pair would take gigabytes, so learn how much is in use.
     const int used = done == 0 ? 0 : ReadElement(context, result.offsets.span(), done);
@@ -148,7 +155,7 @@ MatchSet MatchPairs(Context& context, const FeatureSet& features, std::span<cons
     match::Grow(context, result.matches, used, std::int64_t{size} * features.capacity);
     matcher.Collect(used, result.offsets.span().subspan(done, size + 1), result.matches);
   }
-  context.backend().Report({.stage = "match", .done = pair_count, .total = pair_count});
+  context.backend().Report({before.stage, before.done + pair_count, before.total});
   return result;
 }
 

@@ -1,5 +1,10 @@
+find_path(RAYWELD_XXHASH_INCLUDE xxhash.h REQUIRED)
+
 rayweld_add_layer(pipeline
-  SOURCES photo_features.cc photo_notes.cc photos.cc
+  SOURCES block_store.cc cameras.cc georeference.cc pairs.cc photo_features.cc photo_matches.cc
+          photo_notes.cc photos.cc store.cc verdict.cc
   CUDA_SOURCES finish_keypoints.cu
-  USES sfm io sift retrieval image
-  LIBRARIES TBB::tbb)
+  USES sfm io sift match retrieval image
+  LIBRARIES Eigen3::Eigen TBB::tbb)
+target_include_directories(rayweld_pipeline SYSTEM PRIVATE ${RAYWELD_XXHASH_INCLUDE})
+target_compile_definitions(rayweld_pipeline PRIVATE EIGEN_MPL2_ONLY)

@@ -1,4 +1,4 @@
-// From files to features, with decoding and extraction overlapped.
+// From files to features, with decoding, extraction and saving overlapped.
 #pragma once
 
 #include <filesystem>
@@ -7,19 +7,25 @@
 #include <vector>
 
 #include "pipeline/finish_keypoints.h"
+#include "pipeline/photo_notes.h"
+#include "pipeline/store.h"
 #include "rayweld/photos.h"
 
 namespace rayweld {
 
+/// Of the photos that could be read, in the order of their names.
 struct PhotoFeatures {
-  Capture capture;  ///< The photos that could be read, in the order of their names.
+  std::vector<PhotoNote> notes;
+  std::vector<PhotoQuality> qualities;
   FeatureSet features;
-  Buffer<Colour> colours;  ///< Laid out as the keypoints are.
+  Buffer<Colour> colours;       ///< Laid out as the keypoints are.
+  std::vector<Digest> digests;  ///< Of each photo's features, if the store keeps them.
+  int reused = 0;               ///< Photos that came from the store.
   std::vector<LeftOut> skipped;
-  std::vector<PhotoNote> notes;  ///< One for each image of the capture.
 };
 
 PhotoFeatures ExtractPhotoFeatures(Context& context, const std::filesystem::path& folder,
-                                   std::span<const std::string> names, const PhotoOptions& options);
+                                   std::span<const std::string> names, const PhotoOptions& options,
+                                   Store& store);
 
 }  // namespace rayweld

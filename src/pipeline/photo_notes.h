@@ -1,16 +1,26 @@
 // What is kept of each photo beside its features, and the handling of mirrored ones.
 #pragma once
 
+#include <optional>
 #include <span>
-#include <string>
 
 #include "rayweld/image_io.h"
 #include "rayweld/photos.h"
 
 namespace rayweld {
 
-/// Thumbnails shrink as `photo_count` grows.
-PhotoNote TakeNote(const std::string& name, const Photo& photo, std::size_t photo_count);
+struct PhotoQuality {
+  std::optional<float> sharpness;
+  float masked_share = 0;
+};
+
+/// How much detail the photo has at its finest scale, over how much at four times that, in the
+/// direction where this is least. It is 1/4 for plain, crisp edges, more for texture, and falls to
+/// 1/16 with blur. Nothing for a photo without contrast.
+std::optional<float> Sharpness(const HostImage& image);
+
+/// All but the name. Thumbnails shrink as `photo_count` grows.
+PhotoNote TakeNote(const Photo& photo, std::size_t photo_count);
 
 /// SIFT does not match a mirror image, and no pose explains one. So pixels that are stored
 /// mirrored are flipped left to right before they are searched.

@@ -1,19 +1,22 @@
 #include "rayweld/photos.h"
 
 #include <algorithm>
-#include <map>
-#include <string_view>
+#include <system_error>
 #include <utility>
 
+#include "io/files.h"
+#include "pipeline/cameras.h"
+#include "pipeline/pairs.h"
 #include "pipeline/photo_features.h"
+#include "pipeline/photo_matches.h"
 #include "pipeline/photo_notes.h"
-#include "rayweld/image_io.h"
-#include "rayweld/retrieval.h"
-#include "runtime/require.h"
+#include "pipeline/verdict.h"
 #include "sfm/stage_clock.h"
 
 namespace rayweld {
 namespace {
+
+namespace fs = std::filesystem;
 
 /// Each point gets the mean colour of its keypoints.
 void Paint(const std::vector<Colour>& colours, int capacity, Model& model) {
@@ -31,72 +34,68 @@ void Paint(const std::vector<Colour>& colours, int capacity, Model& model) {
   }
 }
 
-/// The reason that most photos were left out for, by the words before its colon.
-std::string CommonestReason(const std::vector<LeftOut>& photos) {
-  const auto kind = [](const LeftOut& photo) {
-    return std::string_view(photo.reason).substr(0, photo.reason.find(':'));
-  };
-  std::map<std::string_view, int> counts;
-  for (const LeftOut& photo : photos) ++counts[kind(photo)];
-  const LeftOut& typical = *std::ranges::max_element(
-      photos, {}, [&](const LeftOut& photo) { return counts[kind(photo)]; });
-  return fmt::format("{} of them, such as {}, for this reason: {}", counts[kind(typical)],
-                     typical.name, typical.reason);
+/// Leaves out masks that lie among the photos. Throws if no photo has one.
+void SetMasksApart(const fs::path& folder, const fs::path& masks, std::vector<std::string>& names) {
+  std::error_code missing;
+  if (!fs::is_directory(masks, missing)) {
+    Refuse("{} is not a folder of masks; check the path", masks.string());
+  }
+  const fs::path within = fs::relative(masks, folder);
+  Require(within != ".", "{} cannot hold both photos and masks; move the masks to a subfolder",
+          masks.string());
+  const std::string prefix = within.string() + '/';
+  std::erase_if(names, [&](const std::string& name) { return name.starts_with(prefix); });
+  const auto has_mask = [&](const std::string& name) { return FindMask(masks, name).has_value(); };
+  if (!names.empty() && std::ranges::none_of(names, has_mask)) {
+    Refuse("{0} holds no mask for any photo; name that of {1} {1}.png", masks.string(),
+           names.front());
+  }
 }
 
-std::optional<std::string> Verdict(const std::filesystem::path& folder,
-                                   const PhotoReconstruction& result) {
-  const int placed = result.images - static_cast<int>(result.unregistered.size());
-  if (result.images == 1) {
-    return fmt::format(
-        "{} holds only one readable photo; take several overlapping ones, from "
-        "different places",
-        folder.string());
+/// All that can be fitted share the origin of the first.
+void GeoreferenceModels(PhotoReconstruction& result) {
+  std::optional<GpsFix> origin;
+  for (Model& model : result.models) {
+    std::vector<std::optional<GpsFix>> fixes(model.views.size());
+    std::ranges::transform(model.views, fixes.begin(), [&](const View& view) {
+      return result.photos[view.id - 1].metadata.gps;
+    });
+    result.georeferences.push_back(GeoreferenceModel(model, fixes, origin));
+    if (!result.georeferences.back().failure) origin = result.georeferences.back().origin;
   }
-  if (placed == 0) {
-    return fmt::format("none of the {} photos in {} could be placed; {}", result.images,
-                       folder.string(), CommonestReason(result.unregistered));
-  }
-  if (2 * placed < result.images) {
-    return fmt::format("{} of the {} photos in {} could not be placed; {}",
-                       result.unregistered.size(), result.images, folder.string(),
-                       CommonestReason(result.unregistered));
-  }
-  return std::nullopt;
 }
 
 }  // namespace
 
-PhotoReconstruction ReconstructPhotos(Context& context, const std::filesystem::path& folder,
+PhotoReconstruction ReconstructPhotos(Context& context, const fs::path& folder,
                                       const PhotoOptions& options) {
   Require(options.max_features > 0, "max_features is {}; pass 1 or more", options.max_features);
+  ValidateCameraParameters(options);
   StageClock clock;
-  const std::vector<std::string> names = ListPhotos(folder);
+  std::vector<std::string> names = ListPhotos(folder);
+  if (options.masks) SetMasksApart(folder, *options.masks, names);
   if (names.empty()) {
-    Fail(ErrorKind::kUnreadableInput,
-         "{}: the folder holds no photos; pass one with image files, such as JPEG or HEIC",
-         folder.string());
+    Refuse("{}: the folder holds no photos; pass one with image files, such as JPEG or HEIC",
+           folder.string());
   }
-  PhotoFeatures photos = ExtractPhotoFeatures(context, folder, names, options);
-  if (photos.capture.images.empty()) {
-    Fail(ErrorKind::kUnreadableInput, "{}: none of its {} files can be read; {} is {}",
-         folder.string(), names.size(), photos.skipped.front().name, photos.skipped.front().reason);
+  const PairChooser chooser(options, names);
+  Store store(context, options, static_cast<int>(names.size()));
+  PhotoFeatures photos = ExtractPhotoFeatures(context, folder, names, options, store);
+  if (photos.notes.empty()) {
+    Refuse("{}: none of its {} files can be read; {} is {}", folder.string(), names.size(),
+           photos.skipped.front().name, photos.skipped.front().reason);
   }
-  const std::vector<Colour> colours = ToHost(context, photos.colours);
+  const std::vector<Colour> colours = ToHost(context, std::exchange(photos.colours, {}));
   clock.Finish("extract");
 
-  constexpr int kMaxExhaustive = 100;
-  const int images = photos.features.image_count();
-  const std::vector<ImagePair> pairs =
-      images <= kMaxExhaustive ? ExhaustivePairs(images) : RetrievePairs(context, photos.features);
+  const std::vector<ImagePair> pairs = chooser.Choose(context, photos.notes, photos.features);
   clock.Finish("pairs");
-  const MatchSet matches = MatchPairs(context, photos.features, pairs);
-  context.Synchronize();
-  photos.features.descriptors = {};
+  const PhotoMatches matches = MatchPhotos(context, photos, pairs, store);
+  store.RemoveUnused();
   clock.Finish("match");
 
-  Mapping mapping =
-      Reconstruct(context, photos.capture, photos.features, matches, {.seed = options.seed});
+  Mapping mapping = Reconstruct(context, GuessCameras(photos.notes, options), photos.features,
+                                matches.set, {.seed = options.seed});
   for (Model& model : mapping.models) Paint(colours, photos.features.capacity, model);
   for (Model& model : mapping.models) RestoreMirrors(photos.notes, model);
 
@@ -106,8 +105,13 @@ PhotoReconstruction ReconstructPhotos(Context& context, const std::filesystem::p
                              .unregistered = std::move(mapping.unregistered),
                              .seconds = clock.times(),
                              .photos = std::move(photos.notes),
-                             .links = std::move(mapping.links)};
+                             .links = std::move(mapping.links),
+                             .pairs = static_cast<int>(pairs.size()),
+                             .most_matches_per_pair = matches.most_per_pair};
   result.seconds.insert(result.seconds.end(), mapping.seconds.begin(), mapping.seconds.end());
+  if (store.keeps()) result.reused = {.photos = photos.reused, .pairs = matches.reused};
+  if (options.georeference) GeoreferenceModels(result);
+  ExplainLeftOut(photos.qualities, result);
   result.failure = Verdict(folder, result);
   return result;
 }

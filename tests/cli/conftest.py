@@ -73,3 +73,42 @@ def ffmpeg():
     if not shutil.which("ffmpeg"):
         pytest.skip("there is no ffmpeg")
     return Ffmpeg()
+
+
+@pytest.fixture(scope="session")
+def capture(cpu, tmp_path_factory):
+    """Six photos in `images`, and their cameras in `truth`: 400x300, f = 360 and k = -0.05."""
+    folder = tmp_path_factory.mktemp("capture")
+    cpu.run("demo", folder, "--photos", 6, "--width", 400, "--height", 300, "--render-only")
+    return folder
+
+
+class Job:
+    """A copy of the capture's photos for a test to change, and a quick way to reconstruct it."""
+
+    def __init__(self, program, capture, folder):
+        self.program = program
+        self.photos = shutil.copytree(capture / "images", folder / "my photos")
+        self.out = folder / "out"
+        self.messages = ""
+
+    def words(self, *flags):
+        few = () if "--max-features" in flags else ("--max-features", 800)
+        return ("reconstruct", self.photos, self.out, *few, *flags)
+
+    def run(self, *flags, status=0):
+        result = self.program.run(*self.words(*flags), "--json", status=status)
+        self.messages = result.stderr
+        return json.loads(result.stdout)
+
+    def add_stranger(self, name, seed, count=1):
+        """Photos of another village, in a subfolder."""
+        scratch = self.out.parent / f"village {seed}"
+        size = ("--width", 400, "--height", 300)
+        self.program.run("demo", scratch, "--photos", count, "--seed", seed, *size, "--render-only")
+        shutil.copytree(scratch / "images", self.photos / name)
+
+
+@pytest.fixture
+def job(rayweld, capture, tmp_path):
+    return Job(rayweld, capture, tmp_path)

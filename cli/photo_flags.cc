@@ -1,0 +1,74 @@
+#include "photo_flags.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "rayweld/error.h"
+
+namespace rayweld::cli {
+namespace {
+
+/// COLMAP puts the top-left pixel's centre at (0.5, 0.5).
+std::vector<double> ParseCameraParameters(const std::string& list, Lens lens) {
+  std::string words = list;
+  std::ranges::replace(words, ',', ' ');
+  std::istringstream numbers(words);
+  std::vector<double> values;
+  for (double value = 0; numbers >> value;) values.push_back(value);
+  if (!numbers.eof() || values.empty()) {
+    throw Error(ErrorKind::kInvalidArgument,
+                fmt::format("--camera-params is {}; pass numbers such as 1200,960,540,0.01", list));
+  }
+  const int cx = Describe(lens).focal_count;
+  for (int i = cx; i < cx + 2 && i < std::ssize(values); ++i) values[i] -= 0.5;
+  return values;
+}
+
+decltype(PhotoOptions::pairs) ParsePairs(const std::string& word) {
+  if (word == "auto") return Pairing::kAuto;
+  if (word == "exhaustive") return Pairing::kExhaustive;
+  if (word == "sequential") return Pairing::kSequential;
+  if (std::filesystem::exists(word)) return std::filesystem::path(word);
+  throw Error(
+      ErrorKind::kInvalidArgument,
+      fmt::format("--pairs is {}; pass auto, exhaustive, sequential or a file that exists", word));
+}
+
+}  // namespace
+
+std::vector<Argument> PhotoFlags::WithOptions(std::vector<Argument> arguments) {
+  Argument lens{"--camera-model", &camera_model_, "The lens model to fit"};
+  for (const LensDescription& description : kLenses) lens.choices.emplace_back(description.name);
+  arguments.insert(
+      arguments.end(),
+      {lens,
+       {"--single-camera", &options_.single_camera, "One lens and zoom took every photo"},
+       {"--camera-params", &camera_parameters_, "A calibration to start from, as in COLMAP"},
+       {"--masks", &options_.masks, "A folder of NAME.png files; black is left out"},
+       {"--max-features", &options_.max_features, "Features to keep in each photo"},
+       {"--pairs", &pairs_, "auto, exhaustive, sequential, or a file with two names a line"},
+       {"--georeference", &options_.georeference,
+        "Fit the model to GPS: metres east, north and up"},
+       {"--store",
+        &store_,
+        "Keep features and matches for later runs; auto does if this one is long",
+        {"auto", "yes", "no"}},
+       {"--seed", &options_.seed, "The same seed and device give the same files"}});
+  return arguments;
+}
+
+PhotoOptions PhotoFlags::Options(const std::filesystem::path& out) const {
+  PhotoOptions options = options_;
+  options.lens = LensNamed(camera_model_).value();
+  if (!camera_parameters_.empty()) {
+    options.camera_parameters = ParseCameraParameters(camera_parameters_, options.lens);
+  }
+  options.pairs = ParsePairs(pairs_);
+  if (store_ != "no") options.store = out / "store";
+  options.stores_short_runs = store_ == "yes";
+  return options;
+}
+
+}  // namespace rayweld::cli

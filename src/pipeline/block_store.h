@@ -1,0 +1,81 @@
+// A folder of records that are found by key; docs/formats.md has the layout of its files.
+//
+// A block is written once, whole, under a name that follows from its contents, and nothing lists
+// the blocks. So any number of processes can add to one folder without a lock.
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <initializer_list>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <ranges>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace rayweld {
+
+using Digest = std::array<std::uint64_t, 2>;
+
+/// XXH3-128 of the parts, each after its length.
+Digest DigestOf(std::initializer_list<std::string_view> parts);
+
+template <std::ranges::contiguous_range Range>
+std::string_view BytesOf(const Range& values) {
+  return {reinterpret_cast<const char*>(std::data(values)),
+          std::size(values) * sizeof(std::ranges::range_value_t<Range>)};
+}
+
+/// Get and Put may be called from many threads at once.
+class BlockStore {
+ public:
+  /// Reads the tables of the blocks that are there now. The folder is made when it is first needed.
+  explicit BlockStore(std::filesystem::path folder);
+
+  bool was_empty() const { return places_.empty(); }
+
+  /// Nothing if the record was not there at the start, or is damaged.
+  std::optional<std::string> Get(const Digest& key);
+
+  /// The record is written with the next block: once that is large or old enough, or on Flush.
+  void Put(const Digest& key, std::string_view record);
+  void Flush();
+
+  /// Removes the blocks that were there at the start and gave no record, and what killed writers
+  /// left behind.
+  void RemoveUnused();
+
+ private:
+  struct Entry {
+    Digest key;
+    std::uint64_t bytes;
+    std::uint64_t checksum;
+  };
+  struct Place {
+    Entry entry;
+    std::size_t file;
+    std::uint64_t offset;
+  };
+  struct File {
+    std::filesystem::path path;
+    bool is_used = false;
+  };
+
+  void ReadTable(const std::filesystem::path& path);
+  void WriteBlock();
+
+  std::filesystem::path folder_;
+  std::multimap<Digest, Place> places_;
+
+  std::mutex mutex_;  ///< For all that follows.
+  std::vector<File> files_;
+  std::vector<Entry> new_entries_;
+  std::string new_records_;
+  std::chrono::steady_clock::time_point last_write_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace rayweld

@@ -1,0 +1,93 @@
+#include "pipeline/cameras.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <tuple>
+
+#include "runtime/require.h"
+
+namespace rayweld {
+namespace {
+
+bool IsSingle(const PhotoOptions& options) {
+  return options.single_camera || !options.camera_parameters.empty();
+}
+
+Camera GuessedCamera(Lens lens, const PhotoNote& photo, std::optional<double> focal_px) {
+  constexpr double kGuessedFocal = 1.2;  // Times the longer side.
+  Camera camera =
+      CentredCamera(lens, photo.width, photo.height,
+                    focal_px.value_or(kGuessedFocal * std::max(photo.width, photo.height)));
+  camera.has_focal_prior = focal_px.has_value();
+  return camera;
+}
+
+Camera SingleCamera(std::span<const PhotoNote> photos, const PhotoOptions& options) {
+  std::vector<double> focals;
+  for (const PhotoNote& photo : photos) {
+    if (photo.metadata.focal_px) focals.push_back(*photo.metadata.focal_px);
+  }
+  std::ranges::sort(focals);
+  Camera camera =
+      GuessedCamera(options.lens, photos.front(),
+                    focals.empty() ? std::nullopt : std::optional(focals[focals.size() / 2]));
+  std::ranges::copy(options.camera_parameters, camera.parameters.begin());
+  camera.has_focal_prior |= !options.camera_parameters.empty();
+  return camera;
+}
+
+}  // namespace
+
+void ValidateCameraParameters(const PhotoOptions& options) {
+  const std::vector<double>& values = options.camera_parameters;
+  if (values.empty()) return;
+  const LensDescription& lens = Describe(options.lens);
+  Require(std::ssize(values) == lens.parameter_count,
+          "there are {} camera parameters, and {} has {}; pass {}, cx, cy{}, or name another model",
+          values.size(), lens.name, lens.parameter_count, lens.focal_count == 1 ? "f" : "fx, fy",
+          lens.parameter_count > lens.focal_count + 2 ? " and its distortion" : "");
+  for (int i = 0; i < lens.parameter_count; ++i) {
+    Require(std::isfinite(values[i]) && (i >= lens.focal_count || values[i] > 0),
+            "camera parameter {} is {}; pass finite numbers, and focal lengths above 0", i + 1,
+            values[i]);
+  }
+}
+
+void RequireSharable(const PhotoNote& first, const PhotoNote& other, const PhotoOptions& options) {
+  if (!IsSingle(options)) return;
+  Require(first.width == other.width && first.height == other.height,
+          "{} is {}x{} and {} is {}x{}, so one camera cannot describe both; let each size have its "
+          "own, or leave one size out",
+          first.name, first.width, first.height, other.name, other.width, other.height);
+  if (options.camera_parameters.empty()) return;
+  const int focal_count = Describe(options.lens).focal_count;
+  const double focal = options.camera_parameters[0];
+  const double cx = options.camera_parameters[focal_count];
+  const double cy = options.camera_parameters[focal_count + 1];
+  constexpr double kShortestFocal = 0.05;  // Times the longer side; a fisheye has 0.25.
+  Require(cx > 0 && cx < other.width && cy > 0 && cy < other.height &&
+              focal > kShortestFocal * std::max(other.width, other.height),
+          "the camera parameters do not fit {}, which is {}x{}; give the focal length and the "
+          "principal point in its pixels",
+          other.name, other.width, other.height);
+}
+
+Capture GuessCameras(std::span<const PhotoNote> photos, const PhotoOptions& options) {
+  Capture capture;
+  if (IsSingle(options)) capture.cameras.push_back(SingleCamera(photos, options));
+  std::map<std::tuple<std::string, std::string, int, int, std::optional<double>>, int> cameras;
+  for (const PhotoNote& photo : photos) {
+    capture.images.push_back({.name = photo.name});
+    if (IsSingle(options)) continue;
+    const PhotoMetadata& metadata = photo.metadata;
+    const auto [entry, is_new] = cameras.try_emplace(
+        {metadata.make, metadata.model, photo.width, photo.height, metadata.focal_px},
+        static_cast<int>(cameras.size()));
+    if (is_new) capture.cameras.push_back(GuessedCamera(options.lens, photo, metadata.focal_px));
+    capture.images.back().camera = entry->second;
+  }
+  return capture;
+}
+
+}  // namespace rayweld

@@ -1,0 +1,30 @@
+// Which photos to match.
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "rayweld/photos.h"
+
+namespace rayweld {
+
+class PairChooser {
+ public:
+  /// Reads a file of pairs at once, so that a mistake in it costs no time. `names` are sorted, and
+  /// must outlive this.
+  PairChooser(const PhotoOptions& options, std::span<const std::string> names);
+
+  /// Pairs with first < second, by rising first and then second. `photos` are those that could be
+  /// read.
+  std::vector<ImagePair> Choose(Context& context, std::span<const PhotoNote> photos,
+                                const FeatureSet& features) const;
+
+ private:
+  std::span<const std::string> names_;
+  std::optional<Pairing> pairing_;
+  std::vector<ImagePair> listed_;  ///< Indices of names.
+};
+
+}  // namespace rayweld

@@ -1,0 +1,69 @@
+// The features and matches that a run keeps for the next one.
+//
+// A record's key is a digest of all that it was computed from. So nothing is ever out of date:
+// after a change, the record is just not found.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "pipeline/block_store.h"
+#include "pipeline/finish_keypoints.h"
+#include "pipeline/photo_notes.h"
+#include "rayweld/photos.h"
+
+namespace rayweld {
+
+/// All that the later stages need of one photo.
+struct PhotoRecord {
+  PhotoNote note;  ///< The name is not stored.
+  PhotoQuality quality;
+  std::vector<Keypoint> keypoints;
+  std::vector<Descriptor> descriptors;
+  std::vector<Colour> colours;
+};
+
+/// Of the bytes of a photo's file and of its mask's.
+Digest DigestOfFiles(const std::filesystem::path& photo,
+                     const std::optional<std::filesystem::path>& mask);
+
+/// What decides a photo's matches.
+inline Digest DigestOfFeatures(const PhotoRecord& photo) {
+  return DigestOf({BytesOf(photo.descriptors)});
+}
+
+/// The loads and saves may be called from many threads at once.
+class Store {
+ public:
+  /// Waits for the device only if there are features to reuse.
+  Store(Context& context, const PhotoOptions& options, int files);
+
+  /// Whether keeps() may come true. If not, no digest is needed.
+  bool is_possible() const { return is_certain_ || is_kept_on_cpu_; }
+  /// Waits for the device, and settles keeps(). It must come before any save.
+  void Start();
+  bool keeps() const { return extraction_.has_value(); }
+
+  std::optional<PhotoRecord> LoadPhoto(const Digest& files);
+  void SavePhoto(const Digest& files, const PhotoRecord& photo);
+  /// The digests are those of the two photos' features.
+  std::optional<std::vector<Match>> LoadPair(const Digest& first, const Digest& second);
+  void SavePair(const Digest& first, const Digest& second, std::span<const Match> matches);
+
+  void Flush();
+  /// For the end of a run: frees the disk of what other photos or options left.
+  void RemoveUnused();
+
+ private:
+  Context& context_;
+  int max_features_;
+  bool is_certain_ = false;
+  bool is_kept_on_cpu_ = false;
+  std::optional<BlockStore> features_;
+  std::optional<BlockStore> matches_;
+  std::optional<Digest> extraction_;  ///< Of all but the files that decides a photo's features.
+};
+
+}  // namespace rayweld
