@@ -134,7 +134,7 @@ class Reader {
       const std::string_view word = Words(rest).Next();
       if (word.empty()) RefuseCutShort();
       const double value = ToNumber(word).value_or(0);
-      if (!(value >= 1 && value <= kMaxCount) || value != std::floor(value)) {
+      if (value < 1 || value > kMaxCount || value != std::floor(value)) {
         RefuseAt(word, fmt::format("is not a count from 1 to {}; mend the header", kMaxCount));
       }
       *count = static_cast<std::int64_t>(value);

@@ -60,9 +60,9 @@ std::string Unpack(std::string& packed) {
       if (text.size() > limit) Refuse("it unpacks to over 50 times its size; unpack it first");
       const std::size_t offered = std::min(kPieceBytes, packed.size() - used);
       text.resize(text.size() + kPieceBytes);
-      stream.next_in = reinterpret_cast<typename Codec::Byte*>(packed.data() + used);
+      stream.next_in = reinterpret_cast<Codec::Byte*>(packed.data() + used);
       stream.avail_in = offered;
-      stream.next_out = reinterpret_cast<typename Codec::Byte*>(&text[text.size() - kPieceBytes]);
+      stream.next_out = reinterpret_cast<Codec::Byte*>(&text[text.size() - kPieceBytes]);
       stream.avail_out = kPieceBytes;
       flow = Codec::Advance(&stream);
       if (flow == Flow::kDamaged) Refuse("its compressed data is damaged; download it again");
