@@ -1,3 +1,4 @@
+#include <array>
 #include <cstring>
 
 #include "io/binary_writer.h"
@@ -6,6 +7,12 @@
 
 namespace rayweld::colmap {
 namespace {
+
+/// COLMAP's further camera models, in the order of their ids, which follow those of kLenses.
+constexpr auto kOtherLensNames = std::to_array<std::string_view>(
+    {"FULL_OPENCV", "FOV", "SIMPLE_RADIAL_FISHEYE", "RADIAL_FISHEYE", "THIN_PRISM_FISHEYE",
+     "RAD_TAN_THIN_PRISM_FISHEYE", "SIMPLE_DIVISION", "DIVISION", "SIMPLE_FISHEYE", "FISHEYE",
+     "EUCM", "EQUIRECTANGULAR"});
 
 /// Copies into a string that is already long enough, which is several times faster than appending.
 struct BinaryWriter {
@@ -44,6 +51,8 @@ class BinaryReader {
     for (const LensDescription& description : kLenses) {
       if (static_cast<std::int32_t>(description.lens) == id) return description.lens;
     }
+    const std::ptrdiff_t other = id - std::ssize(kLenses);
+    if (other >= 0 && other < std::ssize(kOtherLensNames)) RefuseLens(kOtherLensNames[other]);
     RefuseLens(std::to_string(id));
   }
 
