@@ -42,7 +42,7 @@ void SplitCameras(Model& model) {
       is_taken[view.camera] = true;
       continue;
     }
-    model.cameras.push_back(Camera(model.cameras[view.camera]));
+    model.cameras.push_back(model.cameras[view.camera]);
     model.cameras.back().id = ++last_id;
     view.camera = static_cast<int>(model.cameras.size()) - 1;
   }

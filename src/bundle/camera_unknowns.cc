@@ -22,6 +22,12 @@ bool IsRefined(IntrinsicSlot slot, const BundleOptions& options) {
   return options.refine_distortion;
 }
 
+/// Distortion that is free from the first step soaks up the errors of a poor start. It can then
+/// fold the image over, and points that settle beyond the fold are a local minimum.
+double CautionFor(IntrinsicSlot slot) {
+  return slot == kK1 || slot == kK2 || slot == kP1 || slot == kP2 ? 3 : 0;
+}
+
 /// For each slot of a camera: its prior if it is refined, with a weight of zero for none.
 using FreeSlots = std::array<std::optional<UnknownPrior>, kIntrinsicSlots>;
 
@@ -31,7 +37,7 @@ std::vector<FreeSlots> FindFreeSlots(const ProblemView& problem, const BundleOpt
     const Lens lens = problem.cameras[camera].lens;
     for (int parameter = 0; parameter < Describe(lens).parameter_count; ++parameter) {
       const IntrinsicSlot slot = SlotOf(lens, parameter);
-      if (IsRefined(slot, options)) free[camera][slot] = UnknownPrior{};
+      if (IsRefined(slot, options)) free[camera][slot] = UnknownPrior{.caution = CautionFor(slot)};
     }
   }
   for (const auto& [camera, parameter] : options.fixed_intrinsics) {

@@ -69,7 +69,7 @@ void SumTermsWithSimd(const float* records, std::span<const std::uint64_t> terms
 
 template <class Residual>
 struct SumTerms {
-  using Real = typename Residual::Real;
+  using Real = Residual::Real;
   static constexpr int kTeamSize = 32;
   static constexpr int kGrain = 8;
   static constexpr int kViewSize = Residual::kViewSize;

@@ -7,6 +7,7 @@
 #include "runtime/segments.cuh"
 
 /// Builds the kernels of SchurProblem<Residual>.
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type.
 #define RAYWELD_INSTANTIATE_SOLVER(Residual)                                        \
   template void Run(Cuda&, const SumCost<Residual>&);                               \
   template void Run(Cuda&, const RoundState<Residual>&);                            \
@@ -17,3 +18,4 @@
   template void Run(Cuda&, const SchurLoop<Residual>&);                             \
   template void Run(Cuda&, const MoveViews<Residual>&);                             \
   template void Run(Cuda&, const SumSegments<MovePoints<Residual>>&)
+// NOLINTEND(bugprone-macro-parentheses)

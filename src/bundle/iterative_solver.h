@@ -8,7 +8,7 @@ namespace rayweld {
 
 template <class Residual>
 class IterativeSolver {
-  using Real = typename Residual::Real;
+  using Real = Residual::Real;
 
  public:
   IterativeSolver(Context& context, const VisibilityView& visibility, const Unknowns& unknowns,

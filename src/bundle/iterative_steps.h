@@ -11,7 +11,7 @@ namespace rayweld {
 /// For SumViews: each chunk's share of Σ C_aᵀ (I - Q_a Q_aᵀ) C_a, as a lower triangle by rows.
 template <class Residual>
 struct SumDiagonalBlocks {
-  using Real = typename Residual::Real;
+  using Real = Residual::Real;
   static constexpr int kViewSize = Residual::kViewSize;
   using Sum = Vec<Real, kViewSize*(kViewSize + 1) / 2>;
   Span<Real> triangles;
@@ -89,7 +89,7 @@ struct SpreadToViews {
       const int slot = slots[i];
       const int unknown = unknown_of_slot[slot];
       view_steps[slot / Residual::kViewSize].value()[slot % Residual::kViewSize] =
-          static_cast<typename Residual::Real>(scales[unknown] * z[unknown]);
+          static_cast<Residual::Real>(scales[unknown] * z[unknown]);
     }
   }
 };
@@ -97,7 +97,7 @@ struct SpreadToViews {
 /// Sets each point's pull to V⁻¹ Σ P_aᵀ C_a x.
 template <class Residual>
 struct PullPoints {
-  using Real = typename Residual::Real;
+  using Real = Residual::Real;
   Linearization<Residual> linear;
 
   HOST_DEVICE Vec3<Real> Term(int observation) const {
@@ -114,7 +114,7 @@ struct PullPoints {
 /// Each chunk's share of Σ C_aᵀ (C_a x - P_a pull).
 template <class Residual>
 struct PushViews {
-  using Real = typename Residual::Real;
+  using Real = Residual::Real;
   static constexpr int kTeamSize = 32;
   static constexpr int kGrain = 4;
   Linearization<Residual> linear;

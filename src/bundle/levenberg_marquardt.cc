@@ -16,7 +16,8 @@ class Damping {
   /// `quality` is the true fall in cost over the predicted one.
   void Accept(double quality) {
     const double factor = std::max(0.1, 1 - std::pow(2 * quality - 1, 3));
-    value_ = std::max(1e-7, value_ * factor);
+    constexpr double kLeast = 1e-7;  // Below it, fp32 rounding makes the system indefinite.
+    value_ = std::max(kLeast, value_ * factor);
     growth_ = 4;
   }
   void Reject() {
@@ -54,8 +55,8 @@ BundleSummary Minimize(Context& context, LeastSquares& problem, const Limits& li
                               .total = limits.max_iterations});
 
     Trial trial = problem.TryStep(damping.value());
-    if (!(cost - trial.cost > 0.8 * trial.predicted_gain) &&
-        trial.predicted_gain > limits.cost_tolerance * cost) {
+    const bool is_as_predicted = cost - trial.cost > 0.8 * trial.predicted_gain;
+    if (!is_as_predicted && trial.predicted_gain > limits.cost_tolerance * cost) {
       trial.cost = problem.Rescue(4 * cost).value_or(trial.cost);
     }
     const double gain = cost - trial.cost;

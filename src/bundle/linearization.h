@@ -64,8 +64,8 @@ struct alignas(16) PointFactor {
 
 template <class Residual>
 struct Linearization {
-  using Real = typename Residual::Real;
-  using RoughView = typename Residual::RoughView;
+  using Real = Residual::Real;
+  using RoughView = Residual::RoughView;
   using ViewStep = Vec<Real, Residual::kViewSize>;
 
   Objective<Residual> objective;

@@ -41,13 +41,19 @@ struct MoveViews {
         if (unknown != kFixedSlot) step[k] = StepOf(unknown);
       }
       linear.view_steps[view].value() = Cast<typename Residual::Real>(step);
+      if constexpr (Residual::kIsProjective) {
+        // A prior is linear in the step, so it needs the step as it is.
+        const int zoom = unknown_of_slot[view * kViewSize + Residual::kZoomSlot];
+        if (zoom != kFixedSlot && from.priors[zoom].weight == 0)
+          step = Residual::Bent(from.views[view], step);
+      }
       to.views[view] = Residual::Moved(from.views[view], step);
     }
     double gain = 0;
     for (int i = first; i < from.priors.size(); i += stride) {
       const UnknownPrior prior = from.priors[i];
       const double offset = prior.weight > 0 ? prior.offset + StepOf(i) : 0;
-      to.priors[i] = {.weight = prior.weight, .offset = offset};
+      to.priors[i] = {.weight = prior.weight, .offset = offset, .caution = prior.caution / 10};
       gain += prior.weight * (Square(prior.offset) - Square(offset)) / 2;
     }
     gain = team.Sum(gain);
@@ -63,7 +69,7 @@ struct MoveViews {
 /// cameras. That is the same to first order, but cannot carry the point through a camera.
 template <class Residual>
 struct MovePoints {
-  using Real = typename Residual::Real;
+  using Real = Residual::Real;
   /// g and the gain. Then, weighted towards near cameras: 1, their shift, and the slope of t.
   using Sum = Vec<Real, Residual::kIsProjective ? 11 : 4>;
   Linearization<Residual> linear;
@@ -103,7 +109,9 @@ struct MovePoints {
     UNROLL for (int i = 0; i < 3; ++i) twice_gain += dampings[point][i] * Square(step[i]);
     if constexpr (Residual::kIsProjective) {
       const Vec3d relative = step - Vec3d{sum[5], sum[6], sum[7]} / sum[4];
-      const double t = std::min(0.9, Dot(Vec3d{sum[8], sum[9], sum[10]}, relative) / sum[4]);
+      constexpr double kMaxPart = 0.9;
+      const double t =
+          std::min(double{kMaxPart}, Dot(Vec3d{sum[8], sum[9], sum[10]}, relative) / sum[4]);
       if (std::isfinite(t)) step += relative * (t / (1 - t));
     }
     to[point] = from[point] + step;

@@ -103,11 +103,13 @@ struct ShareProduct {
   HOST_DEVICE void operator()(int index, const Team& team) const {
     const ViewChunk chunk = system.chunks[index];
     const int end = system.chunks[index + 1].begin;
+    const int first = chunk.begin + team.rank();
+    int row = first < end ? system.point_rows[first] : 0;  // Early, as z must wait for it.
     const BalView view = system.views[chunk.view];
     const Vec<double, kBalCameraSize> step = StepOf(chunk.view);
     Vec<double, kBalCameraSize> sum{};
-    for (int place = chunk.begin + team.rank(); place < end; place += Team::kSize) {
-      const int row = system.point_rows[place];
+    for (int place = first; place < end; place += Team::kSize) {
+      if (place != first) row = system.point_rows[place];
       const BalJacobian j(view, system.Point(place));
       const auto share =
           j.TransposedTimes(view, j.Times(view, step, {z[row], z[row + 1], z[row + 2]}));

@@ -25,7 +25,7 @@ struct Objective {
 template <class Residual>
 struct Misfit {
   Vec<typename Residual::Real, Residual::kSize> value;
-  typename Residual::Real weight;
+  Residual::Real weight;
 };
 
 /// Where the objective is evaluated.

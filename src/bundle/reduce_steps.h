@@ -29,7 +29,7 @@ struct RoundState {
 
 template <class Residual>
 struct EliminatePoints {
-  using Real = typename Residual::Real;
+  using Real = Residual::Real;
   Linearization<Residual> linear;
   double damping;
   Span<Vec3<Real>> dampings;  ///< What was added to V's diagonal.
@@ -75,7 +75,7 @@ struct alignas(16) ReducedJacobians {
 /// it offers Sum, Add(place, jacobians, sum) and Finish(chunk, sum, team).
 template <class Residual, class Use>
 struct SumViews {
-  using Real = typename Residual::Real;
+  using Real = Residual::Real;
   static constexpr int kTeamSize = 32;
   static constexpr int kGrain = 2;
   static constexpr int kViewSize = Residual::kViewSize;
@@ -134,7 +134,7 @@ struct ScaleUnknowns {
     const double scale = diagonal > 0 ? 1 / std::sqrt(diagonal) : 0;
     system.scales[unknown] = scale;
     system.right_side[unknown] = -(sum[0] + prior.weight * prior.offset) * scale;
-    system.shifts[unknown] = damping + prior.weight * scale * scale;
+    system.shifts[unknown] = damping + prior.caution + prior.weight * scale * scale;
   }
 };
 

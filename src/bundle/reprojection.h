@@ -1,6 +1,7 @@
 // The reprojection residual and its analytic Jacobians.
 #pragma once
 
+#include <algorithm>
 #include <type_traits>
 
 #include "bundle/lens_jacobians.h"
@@ -29,6 +30,7 @@ struct Reprojection {
   static constexpr int kSize = 2;
   static constexpr int kViewSize = kPoseSize + kSlots;
   static constexpr bool kIsProjective = true;
+  static constexpr int kZoomSlot = kPoseSize + kFocal;
   static constexpr bool kRadial = kSlots < kIntrinsicSlots;
 
   struct RoughView {
@@ -73,6 +75,19 @@ struct Reprojection {
       }
     }
     return jacobians;
+  }
+
+  /// Zooming in while backing away changes only the perspective, which is linear in the inverse of
+  /// the focal length. A straight step along that valley overshoots, often through the scene. This
+  /// one is the same to first order, and is straight in that inverse.
+  HOST_DEVICE static Vec<double, kViewSize> Bent(const View& view, Vec<double, kViewSize> step) {
+    if (!view.one_focal_length) return step;
+    const double factor = 1 / (1 - std::min(0.5, step[kZoomSlot] / view.intrinsics.fx));
+    const Vec3d axis = Row(view.camera_from_world, 2);
+    const double forward = Dot(axis, Vec3d{step[3], step[4], step[5]});
+    UNROLL for (int i = 0; i < 3; ++i) step[3 + i] += (factor - 1) * forward * axis[i];
+    step[kZoomSlot] *= factor;
+    return step;
   }
 
   HOST_DEVICE static View Moved(View view, const Vec<double, kViewSize>& step) {

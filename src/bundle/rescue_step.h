@@ -1,6 +1,6 @@
 // A step that suits nearly all of a problem often throws a few points close to a camera or behind
 // it. Their errors alone would reject the step, and the damping would rise for everyone. So a point
-// that got much worse is fitted again to the moved cameras.
+// that got much worse, or is far worse than the rest, is fitted again to the moved cameras.
 #pragma once
 
 #include <algorithm>
@@ -8,13 +8,14 @@
 
 #include "bundle/objective.h"
 #include "math/factor.h"
+#include "math/lens.h"
 
 namespace rayweld {
 
 /// For SumSegments. It leaves the misfits of `to` out of date.
 template <class Residual>
 struct RescuePoints {
-  using Real = typename Residual::Real;
+  using Real = Residual::Real;
   Objective<Residual> objective;
   StateView<Residual> from;
   StateView<Residual> to;
@@ -27,7 +28,9 @@ struct RescuePoints {
 
   HOST_DEVICE void Finish(int point, const Vec2<Real>& squared) const {
     const bool is_fixed = !objective.is_fixed_point.empty() && objective.is_fixed_point[point] != 0;
-    if (squared[1] <= 2 * squared[0] + margin || is_fixed) return;
+    constexpr Real kFarWorse = 100;
+    if (is_fixed || (squared[1] <= 2 * squared[0] + margin && squared[1] <= kFarWorse * margin))
+      return;
     Rescue(point);
   }
 
@@ -62,6 +65,24 @@ struct RescuePoints {
     return SolvePositive(normal, step) ? step : Vec3d{};
   }
 
+  /// The point nearest to the lines of sight, which owes nothing to where the point has strayed.
+  HOST_DEVICE bool Intersect(int begin, int end, Vec3d& position) const {
+    const Vec3d origin = to.views[objective.visibility.view_of[begin]].centre;
+    Mat3d normal{};
+    Vec3d offset{};
+    for (int i = begin; i < end; ++i) {
+      const auto& view = to.views[objective.visibility.view_of[i]];
+      const Vec2d plane = Unproject(view.intrinsics, objective.measurements[i]);
+      const Vec3d ray = Transpose(view.camera_from_world) * Normalized(Homogeneous(plane));
+      const Mat3d across = Identity<double, 3>() - ray * Transpose(ray);
+      normal += across;
+      offset += across * (view.centre - origin);
+    }
+    if (!SolvePositive(normal, offset)) return false;
+    position = origin + offset;
+    return true;
+  }
+
   HOST_DEVICE void Rescue(int point) const {
     constexpr int kSteps = 3;
     const int begin = objective.visibility.by_point.offsets[point];
@@ -84,7 +105,10 @@ struct RescuePoints {
     const std::uint32_t view = objective.visibility.view_of[worst];
     const Vec3d offset = from.points[point] - from.views[view].centre;
     for (int factor = 1; factor <= 2; ++factor) improves(to.views[view].centre + offset * factor);
-    for (int i = 0; i < kSteps && improves(best + StepFrom(begin, end, best));) ++i;
+    if (Vec3d crossing{}; Intersect(begin, end, crossing)) improves(crossing);
+    for (int i = 0; i < kSteps; ++i) {
+      if (!improves(best + StepFrom(begin, end, best))) break;
+    }
     to.points[point] = best;
   }
 };

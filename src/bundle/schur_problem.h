@@ -18,7 +18,7 @@ namespace rayweld {
 /// The context, the visibility and the objective's arrays must outlive it.
 template <class Residual>
 class SchurProblem final : public LeastSquares {
-  using Real = typename Residual::Real;
+  using Real = Residual::Real;
 
  public:
   SchurProblem(Context& context, const Visibility& visibility, Unknowns unknowns,
@@ -97,7 +97,7 @@ class SchurProblem final : public LeastSquares {
   }
 
  private:
-  using ViewStep = typename Linearization<Residual>::ViewStep;
+  using ViewStep = Linearization<Residual>::ViewStep;
 
   struct State {
     State(Context& context, const VisibilityView& visibility, int unknowns)

@@ -74,7 +74,7 @@ bool SolverChoice::IsWorthIt() const {
   constexpr double kSmallBytes = 64e6;
   // With the rest of the solver, a large problem stays under 200 bytes an observation.
   const double allowed = std::max(800e6, 100.0 * visibility_.view().observations());
-  const double worth = std::max<double>(
+  const auto worth = std::max<double>(
       {kUsualIterations, static_cast<double>(last_iterations_), all_iterations_ / kStepsRented});
   return Price() <= worth && Bytes() <= allowed && visibility_.view().views <= kMaxViews &&
          (Bytes() <= kSmallBytes || Bytes() <= static_cast<double>(AvailableBytes(context_)));

@@ -17,7 +17,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 template <int kViewSize>
 void SumTermsOfSize(const float* records, std::span<const std::uint64_t> terms, float* block) {
   constexpr std::size_t kSize = kViewSize;
-  constexpr std::size_t kStride = RoundUp<std::size_t>(2 * kSize + 6, 4);
+  constexpr auto kStride = RoundUp<std::size_t>(2 * kSize + 6, 4);
   std::array<Mat<float, 2, 2>, kMaxChunkLength> middles;
   for (std::size_t i = 0; i < terms.size(); ++i) {
     const auto q = [&](int place) {

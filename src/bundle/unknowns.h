@@ -14,6 +14,8 @@ inline constexpr int kFixedSlot = -1;
 struct UnknownPrior {
   double weight = 0;
   double offset = 0;
+  /// Added to the damping of this unknown alone. It falls tenfold with each accepted step.
+  double caution = 0;
 };
 
 struct Unknowns {

@@ -207,3 +207,15 @@ def test_adjusts_a_colmap_model_and_keeps_its_ids(rayweld, tmp_path, lens):
 def test_refuses_another_lens_by_name(cpu, tmp_path):
     synthetic_model(tmp_path / "in", "FOV", [900, 910, 512, 384, 0.1])
     assert "FOV" in cpu.run("adjust", tmp_path / "in", "-o", tmp_path / "out", status=2).stderr
+
+
+@pytest.mark.parametrize("seed", [5, 8])
+def test_a_start_with_badly_zoomed_cameras_reaches_the_optimum(rayweld, shared, tmp_path, seed):
+    sys.path.append(str(shared / "tools"))
+    import make_bal
+
+    spec = make_bal.Spec(240, 12000, 66000, "landmark")
+    make_bal.write_bal(tmp_path / "in.txt", make_bal.generate(spec, seed)[0])
+    words = ("adjust", tmp_path / "in.txt", "-o", tmp_path / "out.txt", "--max-iterations", 10)
+    mean, deviation = make_bal.expected_optimum(spec, noise=0.5)
+    assert rayweld.json(*words)["final_cost"] < mean + 4 * deviation
