@@ -15,7 +15,7 @@ template <class Step>
 constexpr int BlocksToCover(const Step& step) {
   static_assert(Step::kTeamSize == kWarpSize || Step::kTeamSize == kRepeatThreads);
   // Warps are spread thinly at first, so that a small step uses all multiprocessors.
-  return Step::kTeamSize == kWarpSize ? DivideUp(step.size(), 2) : step.size();
+  return Step::kTeamSize == kWarpSize ? DivideUp(step.size(), 4) : step.size();
 }
 
 template <class Step>
@@ -45,7 +45,8 @@ __global__ void __launch_bounds__(kRepeatThreads, 3)
     RepeatOnGrid(const __grid_constant__ Repeat<Head, Rest...> loop) {
   for (int round = 0; round < loop.rounds; ++round) {
     RunOnGrid(loop.head);
-    if (*static_cast<const volatile int*>(loop.stop) != 0) return;
+    if (round % loop.rounds_per_look == 0 && *static_cast<const volatile int*>(loop.stop) != 0)
+      return;
     RunAllOnGrid(loop.rest, std::index_sequence_for<Rest...>{});
   }
 }

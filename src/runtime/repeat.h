@@ -19,6 +19,8 @@ struct Repeat {
   std::tuple<Rest...> rest;
   const int* stop;
   int rounds;
+  /// The GPU looks at `stop` once in this many rounds, so the steps must bear being run past it.
+  int rounds_per_look = 1;
 };
 
 template <class Head, class... Rest>

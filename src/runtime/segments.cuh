@@ -32,7 +32,8 @@ __device__ void AddRuns(const Sum* terms, int begin, int end, Sum& sum) {
 /// then each adds those of its own segment.
 template <class Body>
 __device__ void SumSegments<Body>::operator()(int part,
-                                              const BlockTeam<kSegmentThreads>& team) const {
+                                              const BlockTeam<kSegmentThreads>& /*team*/) const {
+  using Team = BlockTeam<kSegmentThreads>;
   constexpr int kRounds = std::clamp(static_cast<int>(48 / sizeof(Sum)), 1, 4);
   constexpr int kTile = kRounds * kSegmentThreads;
   __shared__ std::array<Sum, kTile> terms;
@@ -40,7 +41,7 @@ __device__ void SumSegments<Body>::operator()(int part,
   for (int group = part; group < segments.group_count(); group += size()) {
     const SegmentGroup first = segments.groups[group];
     const SegmentGroup last = segments.groups[group + 1];
-    const int segment = first.segment + team.rank();
+    const int segment = first.segment + Team::rank();
     const bool owns = segment < last.segment;
     const int begin = owns ? segments.offsets[segment] : 0;
     const int end = owns ? segments.offsets[segment + 1] : 0;
@@ -51,21 +52,21 @@ __device__ void SumSegments<Body>::operator()(int part,
         // Such terms are mostly loads, which only overlap if no branch parts them.
         std::array<Sum, kRounds> own{};
         UNROLL for (int k = 0; k < kRounds; ++k) {
-          own[k] = body.Term(base + std::min(k * kSegmentThreads + team.rank(), length - 1));
+          own[k] = body.Term(base + std::min(k * kSegmentThreads + Team::rank(), length - 1));
         }
-        UNROLL for (int k = 0; k < kRounds; ++k) terms[k * kSegmentThreads + team.rank()] = own[k];
+        UNROLL for (int k = 0; k < kRounds; ++k) terms[k * kSegmentThreads + Team::rank()] = own[k];
       } else {
-        for (int i = team.rank(); i < length; i += kSegmentThreads) terms[i] = body.Term(base + i);
+        for (int i = Team::rank(); i < length; i += kSegmentThreads) terms[i] = body.Term(base + i);
       }
-      team.Sync();
+      Team::Sync();
       AddRuns(terms.data(), std::max(begin - base, 0), std::min(end - base, length), sum);
-      team.Sync();
+      Team::Sync();
     }
     if (owns) Finish(segment, sum, total);
   }
   if constexpr (kHasTotals) {
-    total = team.Sum(total);
-    if (team.rank() == 0) totals[part] = total;
+    total = Team::Sum(total);
+    if (Team::rank() == 0) totals[part] = total;
   }
 }
 

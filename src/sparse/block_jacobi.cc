@@ -9,8 +9,7 @@
 namespace rayweld {
 
 BlockJacobi::BlockJacobi(Context& context, std::span<const int> offsets)
-    : offsets_(ToDevice(context, offsets)),
-      is_diagonal_(std::ssize(offsets) == offsets.back() + 1) {
+    : offsets_(ToDevice(context, offsets)) {
   std::vector<BlockRow> rows;
   rows.reserve(offsets.back());
   std::int64_t values = 0;
@@ -27,7 +26,7 @@ BlockJacobi::BlockJacobi(Context& context, std::span<const int> offsets)
 }
 
 void BlockJacobi::Invert(Context& context) {
-  if (is_diagonal_) {
+  if (view().is_diagonal()) {
     Run(context, InvertDiagonal{values_});
   } else {
     Run(context, InvertBlocks{.offsets = offsets_, .blocks = view()});

@@ -24,6 +24,8 @@ struct BlockJacobiView {
   Span<const BlockRow> rows;
   Span<double> values;
 
+  constexpr bool is_diagonal() const { return values.size() == rows.size(); }
+
   HOST_DEVICE double Apply(int row, Span<const double> vector) const {
     const BlockRow block = rows[row];
     double sum = 0;
@@ -47,7 +49,6 @@ class BlockJacobi {
   Buffer<int> offsets_;
   Buffer<BlockRow> rows_;
   Buffer<double> values_;
-  bool is_diagonal_;
 };
 
 /// Gauss-Jordan elimination in place. A block that is not positive definite leaves NaN.

@@ -22,7 +22,7 @@ class CgDriver {
   template <class Publish, class... Product>
   void Queue(Context& context, const UpdateCg<Publish>& update, const Product&... product) {
     Zero(context, states_.span());
-    QueueRounds(context, update.limits.max_iterations + 3, update, product...);
+    QueueRounds(context, update.limits.max_iterations + 3, 1, update, product...);
   }
 
   /// Waits for the queued work.
@@ -33,6 +33,7 @@ class CgDriver {
   CgSummary Solve(Context& context, Span<const double> b, Span<double> x, const CgOptions& options,
                   const Product&... product) {
     constexpr int kRoundsAtOnce = 1000;
+    constexpr int kRoundsPerLook = 8;
     Validate(b, x, options);
     UpdateCg<> update{.cg = view(),
                       .b = b,
@@ -45,7 +46,7 @@ class CgDriver {
     while (last.outcome == CgState::kRunning) {
       context.backend().Report(
           {.stage = "solve", .done = last.iterations, .total = options.max_iterations});
-      QueueRounds(context, kRoundsAtOnce, update, product...);
+      QueueRounds(context, kRoundsAtOnce, kRoundsPerLook, update, product...);
       last = state(context);
     }
     update.limits = {.max_iterations = 0, .from_zero = false};
@@ -55,11 +56,13 @@ class CgDriver {
 
  private:
   template <class Update, class... Product>
-  void QueueRounds(Context& context, int rounds, const Update& update, const Product&... product) {
+  void QueueRounds(Context& context, int rounds, int rounds_per_look, const Update& update,
+                   const Product&... product) {
     Run(context, Repeat<Update, Product...>{.head = update,
                                             .rest = {product...},
                                             .stop = &states_.data()->outcome,
-                                            .rounds = rounds});
+                                            .rounds = rounds,
+                                            .rounds_per_look = rounds_per_look});
   }
   void Validate(Span<const double> b, Span<const double> x, const CgOptions& options) const;
   static CgSummary Summarize(const CgState& solved, const CgState& measured);

@@ -10,6 +10,7 @@
 // rounding delays convergence about as little as in the usual form.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 
 #include "math/matrix.h"
@@ -77,8 +78,10 @@ struct UpdateCg {
     const int begin = cg.part_offsets[part];
     const int end = cg.part_offsets[part + 1];
     CgState state = cg.states[part];
+    if (state.outcome != CgState::kRunning) return;
     const int start_round = limits.from_zero ? 0 : 1;
     CgView::Dots dots{};
+    bool has_z = false;
     if (state.rounds < start_round) {
       for (int i = begin + team.rank(); i < end; i += Team::kSize) cg.z[i] = x[i];
     } else if (state.rounds == start_round) {
@@ -89,11 +92,12 @@ struct UpdateCg {
         dots[3] += b[i] * b[i];
       }
     } else {
-      Advance(begin, end, state, team);
+      dots = Advance(begin, end, state, team);
+      has_z = cg.preconditioner.is_diagonal();
     }
     team.Sync();
     if (state.rounds >= start_round && state.outcome == CgState::kRunning) {
-      for (int i = begin + team.rank(); i < end; i += Team::kSize) {
+      for (int i = begin + team.rank(); i < end && !has_z; i += Team::kSize) {
         const double z = cg.preconditioner.Apply(i, cg.r);
         dots += CgView::Dots{cg.r[i] * z, cg.r[i] * cg.r[i], z * cg.s[i], 0};
         cg.z[i] = z;
@@ -107,14 +111,28 @@ struct UpdateCg {
     cg.states[part] = state;
   }
 
+  struct Entry {
+    double z, p, w, s, x, r, inverse_diagonal;
+  };
+
+  HOST_DEVICE Entry Load(int i) const {
+    return {cg.z[i], cg.p[i], cg.w[i], cg.s[i], x[i], cg.r[i], cg.preconditioner.values[i]};
+  }
+
+  /// With a diagonal preconditioner it also sets z, and returns this member's share of the dots.
+  /// A small system's time is all latency, so every load is issued before the first is needed.
   template <class Team>
-  HOST_DEVICE void Advance(int begin, int end, CgState& state, const Team& team) const {
+  HOST_DEVICE CgView::Dots Advance(int begin, int end, CgState& state, const Team& team) const {
+    const int first = begin + team.rank();
+    Entry entry = first < end ? Load(first) : Entry{};
+    const auto products = static_cast<int>(cg.z_dot_w.size());
     Vec<double, 5> sums{};
-    for (int i = team.rank(); i < size(); i += Team::kSize) {
-      const CgView::Dots dots = cg.dots[state.rounds % 2 * size() + i];
-      sums += Vec<double, 5>{dots[0], dots[1], dots[2], dots[3], 0};
+    for (int i = team.rank(); i < std::max(size(), products); i += Team::kSize) {
+      const CgView::Dots dots =
+          i < size() ? cg.dots[state.rounds % 2 * size() + i] : CgView::Dots{};
+      const double product = i < products ? cg.z_dot_w[i] : 0;
+      sums += Vec<double, 5>{dots[0], dots[1], dots[2], dots[3], product};
     }
-    for (int i = team.rank(); i < cg.z_dot_w.size(); i += Team::kSize) sums[4] += cg.z_dot_w[i];
     const auto [r_dot_z, r_dot_r, z_dot_s, b_dot_b, z_dot_w] = team.Sum(sums).entries;
 
     const double beta = state.iterations == 0 ? 0 : r_dot_z / state.r_dot_z;
@@ -130,17 +148,22 @@ struct UpdateCg {
     } else if (!(r_dot_z > 0 && alpha > 0 && std::isfinite(alpha))) {
       state.outcome = CgState::kBrokenDown;
     }
-    if (state.outcome != CgState::kRunning) return;
+    if (state.outcome != CgState::kRunning) return {};
 
-    for (int i = begin + team.rank(); i < end; i += Team::kSize) {
-      const double p = cg.z[i] + beta * cg.p[i];
-      const double s = cg.w[i] + beta * cg.s[i];
-      const double moved = x[i] + alpha * p;
-      const double r = cg.r[i] - alpha * s;
+    CgView::Dots dots{};
+    for (int i = first; i < end; i += Team::kSize) {
+      if (i != first) entry = Load(i);
+      const double p = entry.z + beta * entry.p;
+      const double s = entry.w + beta * entry.s;
+      const double r = entry.r - alpha * s;
       cg.p[i] = p;
       cg.s[i] = s;
-      x[i] = moved;
+      x[i] = entry.x + alpha * p;
       cg.r[i] = r;
+      if (!cg.preconditioner.is_diagonal()) continue;
+      const double z = entry.inverse_diagonal * r;
+      cg.z[i] = z;
+      dots += CgView::Dots{r * z, r * r, z * s, 0};
     }
     const double gain = alpha * r_dot_z / 2;
     state.gain += gain;
@@ -149,6 +172,7 @@ struct UpdateCg {
         state.iterations * gain < limits.gain_tolerance * state.gain) {
       state.outcome = CgState::kConverged;
     }
+    return dots;
   }
 };
 
