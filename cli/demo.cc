@@ -1,7 +1,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <nlohmann/json.hpp>
+#include <string_view>
+#include <utility>
 
 #include "commands.h"
 #include "interrupt.h"
@@ -34,9 +37,46 @@ void ClaimFolder(const fs::path& out) {
   }
 }
 
+constexpr std::array<std::pair<std::string_view, CameraPath>, 6> kPaths{{
+    {"orbit", CameraPath::kOrbit},
+    {"survey", CameraPath::kSurvey},
+    {"forward", CameraPath::kForward},
+    {"sideways", CameraPath::kSideways},
+    {"stops", CameraPath::kStops},
+    {"pan", CameraPath::kPan},
+}};
+
+/// `focal` is in longer sides.
+Camera Barrel(int width, int height, double focal, double k) {
+  Camera camera =
+      CentredCamera(Lens::kSimpleRadial, width, height, focal * std::max(width, height));
+  camera.parameters[3] = k;
+  return camera;
+}
+
+void ChooseCameras(std::string_view kind, int width, int height, CaptureOptions& capture) {
+  const int side = std::max(width, height);
+  capture.camera = Barrel(width, height, 0.9, -0.05);
+  if (kind == "wide") {
+    capture.camera = CentredCamera(Lens::kRadial, width, height, 0.55 * side);
+    capture.camera.parameters[3] = -0.2;
+    capture.camera.parameters[4] = 0.04;
+  } else if (kind == "fisheye") {
+    capture.camera = CentredCamera(Lens::kOpenCvFisheye, width, height, 0.5 * side);
+    capture.camera.parameters[4] = 0.01;
+  } else if (kind == "zooms") {
+    capture.more_cameras = {Barrel(width, height, 1.05, -0.02), Barrel(width, height, 1.4, 0.02)};
+  } else if (kind == "mixed") {
+    capture.more_cameras = {Barrel(height, width, 0.9, -0.05),
+                            Barrel(side * 3 / 4, side * 3 / 4, 1.5, 0.03)};
+  }
+}
+
 class Demo : public Command {
  public:
   Usage Declare() override {
+    Argument path{"--path", &path_, "How the camera moves"};
+    for (const auto& [name, value] : kPaths) path.choices.emplace_back(name);
     return {.name = "demo",
             .summary = "Render photos of a village, reconstruct them and measure the error",
             .arguments = job_.WithOptions(
@@ -44,7 +84,15 @@ class Demo : public Command {
                  {"--photos", &capture_.photos, "How many photos to render"},
                  {"--width", &capture_.camera.width, "Of each photo, in pixels"},
                  {"--height", &capture_.camera.height, "Of each photo, in pixels"},
-                 {"--path", &path_, "Circle one spot, or cover a large area", {"orbit", "survey"}},
+                 path,
+                 {"--cameras",
+                  &cameras_,
+                  "What takes the photos",
+                  {"plain", "wide", "fisheye", "zooms", "mixed"}},
+                 {"--flat", &flat_, "Leave the houses out, so that the scene is a plane"},
+                 {"--noise", &capture_.render.noise_levels, "Of the sensor, in grey levels"},
+                 {"--blur", &capture_.render.blur_px, "The sigma of a defocus, in pixels"},
+                 {"--quality", &capture_.jpeg_quality, "Of the JPEG files, from 1 to 100"},
                  {"--render-only", &render_only_, "Stop once the photos are written"}})};
   }
 
@@ -56,10 +104,9 @@ class Demo : public Command {
           ErrorKind::kInvalidArgument,
           fmt::format("the photos would be {}x{}; pass sides of 16 to 8192", width, height));
     }
-    capture_.camera =
-        CentredCamera(Lens::kSimpleRadial, width, height, 0.9 * std::max(width, height));
-    capture_.camera.parameters[3] = -0.05;  // The slight barrel distortion of an ordinary lens.
-    capture_.path = path_ == "orbit" ? CameraPath::kOrbit : CameraPath::kSurvey;
+    ChooseCameras(cameras_, width, height, capture_);
+    for (const auto& [name, value] : kPaths) capture_.path = name == path_ ? value : capture_.path;
+    capture_.render.houses = !flat_;
     capture_.render.seed = job_.seed();
     const Model truth = PlanCapture(capture_);
     {
@@ -78,6 +125,8 @@ class Demo : public Command {
   fs::path out_;
   CaptureOptions capture_;
   std::string path_ = "orbit";
+  std::string cameras_ = "plain";
+  bool flat_ = false;
   bool render_only_ = false;
   ReconstructionJob job_;
 };

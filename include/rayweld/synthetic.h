@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <vector>
 
 #include "rayweld/context.h"
 #include "rayweld/image.h"
@@ -13,6 +14,8 @@ namespace rayweld {
 struct RenderOptions {
   std::uint64_t seed = 0;     ///< Villages with different seeds share nothing.
   float noise_levels = 1.0F;  ///< The deviation of the sensor noise, in 8-bit levels.
+  float blur_px = 0;          ///< The sigma of a defocus.
+  bool houses = true;         ///< Without them the scene is a plane.
 };
 
 /// Renders one anti-aliased kRgb24 photo. The village has no end and never repeats. Its ground is
@@ -21,14 +24,20 @@ Image RenderPhoto(Context& context, const Camera& camera, const Pose& camera_fro
                   const RenderOptions& options = {});
 
 enum class CameraPath : std::uint8_t {
-  kOrbit,   ///< An arc around one spot, in steps of at most 10 degrees.
-  kSurvey,  ///< Overlapping lanes, in shuffled order, over an area that grows with the photos.
+  kOrbit,     ///< An arc around one spot, in steps of at most 10 degrees.
+  kSurvey,    ///< Overlapping lanes, in shuffled order, over an area that grows with the photos.
+  kForward,   ///< A straight line along the direction of view.
+  kSideways,  ///< A straight line across it.
+  kStops,     ///< An orbit that halts now and then, to pan and to take one photo twice.
+  kPan,       ///< Turns on one spot, from which no geometry can be had.
 };
 
 struct CaptureOptions {
   int photos = 12;
   Camera camera = CentredCamera(Lens::kSimpleRadial, 1024, 768, 920);  ///< May have distortion.
+  std::vector<Camera> more_cameras;  ///< These and `camera` take turns.
   CameraPath path = CameraPath::kOrbit;
+  int jpeg_quality = 90;
   RenderOptions render;
 };
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <span>
 #include <vector>
 
 #include "math/random.h"
@@ -58,6 +59,41 @@ Shot SurveyShot(int index, int count) {
           .distance = 15};
 }
 
+/// The heading and the place are exact, so the centres are collinear. Only the aim shakes.
+Pose OnALine(const Vec3d& centre, double pitch_deg, Random& random) {
+  return Take({.target = centre, .heading_deg = 0, .pitch_deg = pitch_deg, .distance = 0}, random);
+}
+
+Pose Panned(const Pose& pose, double degrees) {
+  const Rigid3d turn{.rotation = RotationFromVector(Vec3d{0, Radians(degrees), 0})};
+  return ToPose(turn * ToRigid(pose));
+}
+
+Pose TakeOnPath(CameraPath path, int index, int count, std::span<const View> earlier,
+                Random& random) {
+  switch (path) {
+    case CameraPath::kOrbit:
+      break;
+    case CameraPath::kSurvey:
+      return Take(SurveyShot(index, count), random);
+    case CameraPath::kForward:
+      return OnALine({0, 1.2 * index, 5.5}, 20, random);
+    case CameraPath::kSideways:
+      return OnALine({1.6 * index, -10, 8}, 38, random);
+    case CameraPath::kStops: {
+      constexpr std::array<double, 3> kTurnsDeg{0, 14, -28};
+      const int phase = index % 6;
+      if (phase >= 3) return Panned(earlier.back().camera_from_world, kTurnsDeg[phase - 3]);
+      return Take(OrbitShot(index / 6 * 3 + phase, count), random);
+    }
+    case CameraPath::kPan:
+      return Take(
+          {.target = {0, 0, 8}, .heading_deg = 12.0 * index, .pitch_deg = 38, .distance = 0},
+          random);
+  }
+  return Take(OrbitShot(index, count), random);
+}
+
 }  // namespace
 
 Model PlanCapture(const CaptureOptions& options) {
@@ -71,11 +107,16 @@ Model PlanCapture(const CaptureOptions& options) {
   for (int i = 1; survey && i < count; ++i) std::swap(order[i], order[random.Below(i + 1)]);
 
   Model truth{.cameras = {options.camera}};
+  truth.cameras.insert(truth.cameras.end(), options.more_cameras.begin(),
+                       options.more_cameras.end());
+  const auto cameras = static_cast<int>(truth.cameras.size());
+  for (int i = 1; i < cameras; ++i) truth.cameras[i].id = truth.cameras[0].id + i;
   for (int i = 0; i < count; ++i) {
-    const Shot shot = survey ? SurveyShot(order[i], count) : OrbitShot(order[i], count);
-    truth.views.push_back({.id = static_cast<std::uint32_t>(i + 1),
-                           .name = fmt::format("{:04}.jpg", i),
-                           .camera_from_world = Take(shot, random)});
+    truth.views.push_back(
+        {.id = static_cast<std::uint32_t>(i + 1),
+         .name = fmt::format("{:04}.jpg", i),
+         .camera = i % cameras,
+         .camera_from_world = TakeOnPath(options.path, order[i], count, truth.views, random)});
   }
   return truth;
 }
@@ -88,12 +129,14 @@ Model RenderCapture(Context& context, const std::filesystem::path& folder,
     const int count = std::min(context.threads(), options.photos - first);
     std::vector<HostImage> photos(count);
     for (int i = 0; i < count; ++i) {
-      const Pose& pose = truth.views[first + i].camera_from_world;
-      photos[i] =
-          ToHost(context, RenderPhoto(context, options.camera, pose, options.render).view());
+      const View& view = truth.views[first + i];
+      const Image photo =
+          RenderPhoto(context, truth.cameras[view.camera], view.camera_from_world, options.render);
+      photos[i] = ToHost(context, photo.view());
     }
     context.backend().cpu().ForEach(count, [&](int i) {
-      WriteImage(folder / truth.views[first + i].name, photos[i].view(), {.jpeg_quality = 90});
+      WriteImage(folder / truth.views[first + i].name, photos[i].view(),
+                 {.jpeg_quality = options.jpeg_quality});
     });
     context.backend().Report({.stage = "render", .done = first + count, .total = options.photos});
   }

@@ -31,10 +31,10 @@ Rigid3d SecondFromFirst(const Placed& first, const Placed& second) {
           .translation = second.rotation * (first.centre - second.centre)};
 }
 
-double ErrorDeg(const Rigid3d& found, const Rigid3d& truth) {
+double ErrorDeg(const Rigid3d& found, const Rigid3d& truth, bool on_one_spot) {
   const double rotation = RotationAngle(found.rotation * Transpose(truth.rotation));
-  const double direction = AngleBetween(found.translation, truth.translation);
-  const bool collapsed = SquaredNorm(found.translation) == 0 && SquaredNorm(truth.translation) > 0;
+  const double direction = on_one_spot ? 0 : AngleBetween(found.translation, truth.translation);
+  const bool collapsed = SquaredNorm(found.translation) == 0 && !on_one_spot;
   return collapsed || std::isnan(rotation + direction) ? 180
                                                        : Degrees(std::max(rotation, direction));
 }
@@ -57,8 +57,10 @@ PoseError ComparePoses(const Model& model, const Model& truth) {
     const auto known = true_views.find(name);
     if (known == true_views.end()) continue;
     for (const auto& [earlier_found, earlier_known] : earlier) {
-      error.pair_errors_deg.push_back(ErrorDeg(SecondFromFirst(earlier_found, found),
-                                               SecondFromFirst(earlier_known, known->second)));
+      const Rigid3d true_motion = SecondFromFirst(earlier_known, known->second);
+      const bool on_one_spot = Norm(true_motion.translation) <= 1e-12 * Norm(earlier_known.centre);
+      error.pair_errors_deg.push_back(
+          ErrorDeg(SecondFromFirst(earlier_found, found), true_motion, on_one_spot));
     }
     earlier.emplace_back(found, known->second);
   }

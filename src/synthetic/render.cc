@@ -1,6 +1,7 @@
 #include <bit>
 #include <span>
 
+#include "rayweld/image_ops.h"
 #include "rayweld/synthetic.h"
 #include "runtime/require.h"
 #include "runtime/run.h"
@@ -20,9 +21,11 @@ Image RenderPhoto(Context& context, const Camera& camera, const Pose& camera_fro
           "camera_from_world is not a pose within {} of the origin; pass one that is",
           kMaxDistance);
   Require(options.noise_levels >= 0, "noise_levels is {}; pass 0 or more", options.noise_levels);
+  Require(options.blur_px >= 0, "blur_px is {}; pass 0 or more", options.blur_px);
 
   const synthetic::Eye eye{
       .village = Random(options.seed).Bits(),
+      .houses = options.houses,
       .intrinsics = Cast<float>(intrinsics),
       .world_from_camera = {.rotation = Cast<float>(world_from_camera.rotation),
                             .translation = Cast<float>(world_from_camera.translation)}};
@@ -43,7 +46,8 @@ Image RenderPhoto(Context& context, const Camera& camera, const Pose& camera_fro
                                         .noise_seed = noise_seed,
                                         .noise_levels = options.noise_levels,
                                         .photo = photo.mutable_view()});
-  return photo;
+  if (options.blur_px == 0) return photo;
+  return GaussianBlur(context, photo.view(), {.sigma_px = options.blur_px});
 }
 
 }  // namespace rayweld

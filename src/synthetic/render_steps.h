@@ -21,6 +21,7 @@ struct Sample {
 
 struct Eye {
   std::uint64_t village;
+  bool houses;
   Intrinsics<float> intrinsics;
   Rigid<float> world_from_camera;
 
@@ -28,9 +29,9 @@ struct Eye {
     const Vec3f sky{0.74F, 0.83F, 0.93F};
     const Vec3f to_sun{-0.48F, -0.36F, 0.8F};
     const Mat3f& axes = world_from_camera.rotation;
-    const Ray ray{.origin = world_from_camera.translation,
-                  .direction = axes * Homogeneous(Unproject(intrinsics, pixel))};
-    const Hit hit = Trace(village, ray);
+    const Vec2f plane = Unproject(intrinsics, pixel);
+    const Ray ray{.origin = world_from_camera.translation, .direction = axes * Homogeneous(plane)};
+    const Hit hit = Trace(village, houses, ray);
     if (hit.material == Material::kSky) return {.colour = sky, .region = 0};
 
     const Vec3f point = ray.origin + ray.direction * hit.distance;
@@ -44,8 +45,10 @@ struct Eye {
       return (turn - ray.direction * (Dot(hit.normal, turn) / Dot(hit.normal, ray.direction))) *
              hit.distance;
     };
-    const Vec3f per_x = slide(Column(axes, 0) / intrinsics.fx);
-    const Vec3f per_y = slide(Column(axes, 1) / intrinsics.fy);
+    const Mat<float, 2, 2> j = DistortionJacobian(intrinsics, plane);
+    const float area = j[0] * j[3] - j[1] * j[2];
+    const Vec3f per_x = slide(axes * Vec3f{j[3], -j[2], 0} / (area * intrinsics.fx));
+    const Vec3f per_y = slide(axes * Vec3f{-j[1], j[0], 0} / (area * intrinsics.fy));
     const Vec3f surface = SurfaceColour(hit, {.centre = {Dot(point, across), Dot(point, up)},
                                               .per_pixel = {Dot(per_x, across), Dot(per_y, across),
                                                             Dot(per_x, up), Dot(per_y, up)}});
@@ -53,8 +56,8 @@ struct Eye {
     const float facing = Dot(hit.normal, to_sun);
     const bool sunlit =
         facing > 0 &&
-        Trace(village, {.origin = point + hit.normal * 2e-3F, .direction = to_sun}).material ==
-            Material::kSky;
+        Trace(village, houses, {.origin = point + hit.normal * 2e-3F, .direction = to_sun})
+                .material == Material::kSky;
     const float sun = sunlit ? facing : 0;
     const Vec3f lit{surface[0] * (0.60F + 0.52F * sun), surface[1] * (0.63F + 0.46F * sun),
                     surface[2] * (0.72F + 0.30F * sun)};

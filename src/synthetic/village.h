@@ -72,7 +72,7 @@ HOST_DEVICE inline bool HitHouse(std::uint64_t village, int i, int j, const Ray&
 
 /// Visits the plots that the ray crosses below the skyline, nearest first (Amanatides and Woo,
 /// "A Fast Voxel Traversal Algorithm for Ray Tracing", 1987).
-HOST_DEVICE inline Hit Trace(std::uint64_t village, const Ray& ray) {
+HOST_DEVICE inline Hit Trace(std::uint64_t village, bool houses, const Ray& ray) {
   Hit hit{.key = village};
   const float height = ray.origin[2];
   const float climb = ray.direction[2];
@@ -83,7 +83,7 @@ HOST_DEVICE inline Hit Trace(std::uint64_t village, const Ray& ray) {
   }
   float distance = climb < 0 && to_skyline > 0 ? to_skyline : 0;
   const float last = climb > 0 ? std::min(to_skyline, hit.distance) : hit.distance;
-  if (!(distance < last)) return hit;
+  if (!houses || !(distance < last)) return hit;
 
   const Vec3f start = (ray.origin + ray.direction * distance) / kPlotSide;
   int i = Floor(start[0]);
