@@ -39,7 +39,7 @@ decltype(PhotoOptions::pairs) ParsePairs(const std::string& word) {
 }  // namespace
 
 std::vector<Argument> PhotoFlags::WithOptions(std::vector<Argument> arguments) {
-  Argument lens{"--camera-model", &camera_model_, "The lens model to fit"};
+  Argument lens{"--camera-model", &camera_model_, "The lens model to fit", {"auto"}};
   for (const LensDescription& description : kLenses) lens.choices.emplace_back(description.name);
   arguments.insert(
       arguments.end(),
@@ -61,9 +61,10 @@ std::vector<Argument> PhotoFlags::WithOptions(std::vector<Argument> arguments) {
 
 PhotoOptions PhotoFlags::Options(const std::filesystem::path& out) const {
   PhotoOptions options = options_;
-  options.lens = LensNamed(camera_model_).value();
+  options.lens = LensNamed(camera_model_);
   if (!camera_parameters_.empty()) {
-    options.camera_parameters = ParseCameraParameters(camera_parameters_, options.lens);
+    options.camera_parameters =
+        ParseCameraParameters(camera_parameters_, options.lens.value_or(Lens::kSimpleRadial));
   }
   options.pairs = ParsePairs(pairs_);
   if (store_ != "no") options.store = out / "store";

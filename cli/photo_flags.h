@@ -21,7 +21,7 @@ class PhotoFlags {
 
  private:
   PhotoOptions options_;
-  std::string camera_model_{Describe(options_.lens).name};
+  std::string camera_model_ = "auto";
   std::string camera_parameters_;
   std::string pairs_ = "auto";
   std::string store_ = "auto";

@@ -166,7 +166,9 @@ void Map(Call& call) {
   const Capture capture = DescribeCapture(database, images);
   const MatchSet matches = LoadMatches(context, database, images, min_matches);
   const FeatureSet features = LoadFeatures(context, database, images, Descriptors::kOptional);
-  Mapping mapping = Reconstruct(context, capture, features, matches, {.seed = call.seed});
+  Mapping mapping =
+      Reconstruct(context, capture, features, matches,
+                  {.seed = call.seed, .refine_principal_point = intrinsics.refine_principal_point});
   for (const auto& [name, reason] : mapping.unregistered) {
     call.console.Say(fmt::format("Could not place {}: {}", name, reason));
   }

@@ -25,6 +25,12 @@ struct Capture {
 
 struct MapperOptions {
   std::uint64_t seed = 0;  ///< Same seed and device, same answer.
+  /// Under a prior, and only where the images give a steady estimate.
+  bool refine_principal_point = true;
+  /// Images of one camera may get their own, if they prove to differ in focal length.
+  bool split_cameras = false;
+  /// A SIMPLE_RADIAL lens may become RADIAL or OPENCV_FISHEYE, if that proves to fit much better.
+  bool choose_lenses = false;
 };
 
 /// A photo that is in no model.
@@ -53,7 +59,7 @@ struct Mapping {
   std::vector<StageTime> seconds;
 };
 
-/// Verifies the matches, which may hold outliers, and places all images of a scene at once.
+/// Verifies the matches, which may hold outliers, and places the images of each scene.
 Mapping Reconstruct(Context& context, const Capture& capture, const FeatureSet& features,
                     const MatchSet& matches, const MapperOptions& options = {});
 

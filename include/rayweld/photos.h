@@ -25,8 +25,10 @@ enum class Pairing : std::uint8_t {
 };
 
 struct PhotoOptions {
-  Lens lens = Lens::kSimpleRadial;
-  /// Otherwise photos share a camera if they agree in make, model, size and focal length.
+  /// By default SIMPLE_RADIAL, or RADIAL or OPENCV_FISHEYE where that fits much better.
+  std::optional<Lens> lens;
+  /// Otherwise photos share a camera if they agree in make, model, size and focal length, and
+  /// the reconstruction does not show that they differ in zoom.
   bool single_camera = false;
   /// If any, a calibration to start from, laid out as Camera::parameters. It implies single_camera.
   std::vector<double> camera_parameters;

@@ -14,6 +14,8 @@ bool IsSingle(const PhotoOptions& options) {
   return options.single_camera || !options.camera_parameters.empty();
 }
 
+Lens LensOf(const PhotoOptions& options) { return options.lens.value_or(Lens::kSimpleRadial); }
+
 Camera GuessedCamera(Lens lens, const PhotoNote& photo, std::optional<double> focal_px) {
   constexpr double kGuessedFocal = 1.2;  // Times the longer side.
   Camera camera =
@@ -30,7 +32,7 @@ Camera SingleCamera(std::span<const PhotoNote> photos, const PhotoOptions& optio
   }
   std::ranges::sort(focals);
   Camera camera =
-      GuessedCamera(options.lens, photos.front(),
+      GuessedCamera(LensOf(options), photos.front(),
                     focals.empty() ? std::nullopt : std::optional(focals[focals.size() / 2]));
   std::ranges::copy(options.camera_parameters, camera.parameters.begin());
   camera.has_focal_prior |= !options.camera_parameters.empty();
@@ -42,7 +44,7 @@ Camera SingleCamera(std::span<const PhotoNote> photos, const PhotoOptions& optio
 void ValidateCameraParameters(const PhotoOptions& options) {
   const std::vector<double>& values = options.camera_parameters;
   if (values.empty()) return;
-  const LensDescription& lens = Describe(options.lens);
+  const LensDescription& lens = Describe(LensOf(options));
   Require(std::ssize(values) == lens.parameter_count,
           "there are {} camera parameters, and {} has {}; pass {}, cx, cy{}, or name another model",
           values.size(), lens.name, lens.parameter_count, lens.focal_count == 1 ? "f" : "fx, fy",
@@ -61,7 +63,7 @@ void RequireSharable(const PhotoNote& first, const PhotoNote& other, const Photo
           "own, or leave one size out",
           first.name, first.width, first.height, other.name, other.width, other.height);
   if (options.camera_parameters.empty()) return;
-  const int focal_count = Describe(options.lens).focal_count;
+  const int focal_count = Describe(LensOf(options)).focal_count;
   const double focal = options.camera_parameters[0];
   const double cx = options.camera_parameters[focal_count];
   const double cy = options.camera_parameters[focal_count + 1];
@@ -71,6 +73,14 @@ void RequireSharable(const PhotoNote& first, const PhotoNote& other, const Photo
           "the camera parameters do not fit {}, which is {}x{}; give the focal length and the "
           "principal point in its pixels",
           other.name, other.width, other.height);
+}
+
+MapperOptions MapperOptionsFor(const PhotoOptions& options) {
+  const bool is_calibrated = !options.camera_parameters.empty();
+  return {.seed = options.seed,
+          .refine_principal_point = !is_calibrated,
+          .split_cameras = !IsSingle(options),
+          .choose_lenses = !options.lens && !is_calibrated};
 }
 
 Capture GuessCameras(std::span<const PhotoNote> photos, const PhotoOptions& options) {
@@ -84,7 +94,7 @@ Capture GuessCameras(std::span<const PhotoNote> photos, const PhotoOptions& opti
     const auto [entry, is_new] = cameras.try_emplace(
         {metadata.make, metadata.model, photo.width, photo.height, metadata.focal_px},
         static_cast<int>(cameras.size()));
-    if (is_new) capture.cameras.push_back(GuessedCamera(options.lens, photo, metadata.focal_px));
+    if (is_new) capture.cameras.push_back(GuessedCamera(LensOf(options), photo, metadata.focal_px));
     capture.images.back().camera = entry->second;
   }
   return capture;

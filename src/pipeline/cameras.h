@@ -17,4 +17,7 @@ void RequireSharable(const PhotoNote& first, const PhotoNote& other, const Photo
 /// focal length.
 Capture GuessCameras(std::span<const PhotoNote> photos, const PhotoOptions& options);
 
+/// The mapper may overrule only what was guessed.
+MapperOptions MapperOptionsFor(const PhotoOptions& options);
+
 }  // namespace rayweld

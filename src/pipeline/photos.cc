@@ -95,7 +95,7 @@ PhotoReconstruction ReconstructPhotos(Context& context, const fs::path& folder,
   clock.Finish("match");
 
   Mapping mapping = Reconstruct(context, GuessCameras(photos.notes, options), photos.features,
-                                matches.set, {.seed = options.seed});
+                                matches.set, MapperOptionsFor(options));
   for (Model& model : mapping.models) Paint(colours, photos.features.capacity, model);
   for (Model& model : mapping.models) RestoreMirrors(photos.notes, model);
 

@@ -1,33 +1,14 @@
 #include "sfm/global_mapper.h"
 
-#include <array>
+#include <algorithm>
+#include <cmath>
 
 #include "bundle/positioning.h"
-#include "runtime/backend.h"
-#include "sfm/refinement.h"
 #include "sfm/rotation_averaging.h"
-#include "sfm/triangulation.h"
+#include "sfm/rounds.h"
 
 namespace rayweld {
 namespace {
-
-constexpr double kMinAngle = Radians(1.5);
-
-struct Round {
-  bool rebuild_tracks;
-  double max_error_px;
-  AdjustmentPlan plan;
-};
-
-// Limits tighten as the cameras settle. The principal point is freed last, as it trades against
-// rotation and needs clean tracks.
-constexpr std::array<Round, 4> kRounds{{
-    {false, 16, {Calibrate::kFocalAndDistortion, 2, 400, 30, 1e-3}},
-    {false, 4, {Calibrate::kFocalAndDistortion, 1, 600, 15, 1e-3}},
-    {true, 2, {Calibrate::kEverything, 0.5, 2000, 15, 1e-4}},
-    {true, 1.5, {Calibrate::kEverything, 0.3, 8000, 25, 1e-5}},
-}};
-constexpr double kFinalErrorPx = 2;
 
 /// Drops the edges that disagree with the result, and the images that only they held.
 Rotations FindRotations(PoseGraph& graph, int images) {
@@ -47,8 +28,32 @@ Rotations FindRotations(PoseGraph& graph, int images) {
   return kept;
 }
 
-void PlaceCameras(Context& context, const Evidence& evidence, const Rotations& rotations,
-                  const Tracks& tracks, Scene& scene) {
+/// Tracks within a pause or a pan are often the longest, and say nothing of where anyone stands.
+Tracks WithParallax(const Job& job, const Rotations& rotations, const Scene& scene,
+                    const Tracks& tracks) {
+  const auto ray = [&](const Observation& seen) {
+    const Vec2d plane = Unproject(scene.IntrinsicsOf(seen.view), job.evidence.Pixel(seen));
+    return Transpose(rotations[seen.view].value()) * Normalized(Homogeneous(plane));
+  };
+  const double max_cosine = std::cos(kMinParallax / 2);
+  std::vector<std::uint8_t> has_parallax(tracks.size());
+  job.cpu().ForRanges(tracks.size(), 256, [&](int begin, int end) {
+    for (int track = begin; track < end; ++track) {
+      const Vec3d first = ray(tracks[track].front());
+      const auto differs = [&](const Observation& seen) {
+        return Dot(first, ray(seen)) < max_cosine;
+      };
+      has_parallax[track] = std::ranges::any_of(tracks[track].subspan(1), differs) ? 1 : 0;
+    }
+  });
+  Tracks kept;
+  for (int track = 0; track < tracks.size(); ++track) {
+    if (has_parallax[track] != 0) kept.Add(tracks[track]);
+  }
+  return kept;
+}
+
+void PlaceCameras(const Job& job, const Rotations& rotations, const Tracks& tracks, Scene& scene) {
   constexpr int kTracksPerImage = 300;
   Rays rays;
   std::vector<int> view_of(scene.images());
@@ -61,7 +66,7 @@ void PlaceCameras(Context& context, const Evidence& evidence, const Rotations& r
   }
   for (const int track : ChooseTracks(tracks, scene.images(), kTracksPerImage)) {
     for (const Observation& seen : tracks[track]) {
-      const Vec2d plane = Unproject(scene.IntrinsicsOf(seen.view), evidence.Pixel(seen));
+      const Vec2d plane = Unproject(scene.IntrinsicsOf(seen.view), job.evidence.Pixel(seen));
       rays.view_of.push_back(view_of[seen.view]);
       rays.point_of.push_back(rays.points);
       rays.directions.push_back(world_from_view[view_of[seen.view]] *
@@ -70,7 +75,7 @@ void PlaceCameras(Context& context, const Evidence& evidence, const Rotations& r
     ++rays.points;
   }
   if (rays.points == 0) return;
-  const std::vector<Vec3d> centres = FindPositions(context, rays).centres;
+  const std::vector<Vec3d> centres = FindPositions(job.context, rays).centres;
   for (int image = 0; image < scene.images(); ++image) {
     if (const auto& rotation = rotations[image]) {
       scene.poses[image] =
@@ -81,36 +86,14 @@ void PlaceCameras(Context& context, const Evidence& evidence, const Rotations& r
 
 }  // namespace
 
-Scene MapGlobally(Context& context, const Evidence& evidence, const Capture& capture,
-                  std::span<const Camera> first_guess, PoseGraph graph, StageClock& clock) {
-  Cpu& cpu = context.backend().cpu();
-  Scene scene{.capture = capture, .poses = std::vector<std::optional<Rigid3d>>(evidence.images())};
-  const Rotations rotations = FindRotations(graph, evidence.images());
-  clock.Finish("rotations");
-  Tracks tracks = BuildTracks(evidence, graph);
-  clock.Finish("tracks");
-  PlaceCameras(context, evidence, rotations, tracks, scene);
-  clock.Finish("positions");
-
-  const auto triangulate = [&](double max_error_px) {
-    const TriangulationLimits limits{.max_error_px = max_error_px * evidence.pixel_unit,
-                                     .min_angle = kMinAngle};
-    do {
-      Triangulate(cpu, evidence, tracks, limits, scene);
-    } while (DropUnsupported(scene) > 0);
-    clock.Finish("triangulate");
-  };
-  for (const Round& round : kRounds) {
-    if (round.rebuild_tracks) {
-      tracks = BuildTracks(
-          evidence, VerifyByPoses(cpu, evidence, scene, round.max_error_px * evidence.pixel_unit));
-      clock.Finish("tracks");
-    }
-    triangulate(round.max_error_px);
-    AdjustCameras(context, evidence, first_guess, round.plan, scene);
-    clock.Finish("adjust");
-  }
-  triangulate(kFinalErrorPx);
+Scene MapGlobally(const Job& job, Scene scene, PoseGraph graph) {
+  const Rotations rotations = FindRotations(graph, scene.images());
+  job.clock.Finish("rotations");
+  const Tracks tracks = BuildTracks(job.evidence, graph);
+  job.clock.Finish("tracks");
+  PlaceCameras(job, rotations, WithParallax(job, rotations, scene, tracks), scene);
+  job.clock.Finish("positions");
+  Settle(job, tracks, scene);
   return scene;
 }
 

@@ -2,13 +2,16 @@
 #include "rayweld/mapper.h"
 
 #include <algorithm>
-#include <cmath>
 #include <functional>
 #include <limits>
 
 #include "runtime/require.h"
+#include "sfm/consistency.h"
 #include "sfm/export.h"
-#include "sfm/global_mapper.h"
+#include "sfm/lenses.h"
+#include "sfm/reasons.h"
+#include "sfm/rounds.h"
+#include "sfm/scene_mapper.h"
 
 namespace rayweld {
 namespace {
@@ -27,42 +30,46 @@ void Validate(const Capture& capture, const FeatureSet& features) {
   }
 }
 
-/// Whether the lenses changed so much that poses from the earlier ones cannot be trusted: by how
-/// far the direction of an image's corner moved.
-bool LensesChanged(const Capture& before, const Capture& after) {
-  constexpr double kMaxTurn = Radians(1.5);
-  const auto corner = [](const Camera& camera) {
-    Intrinsics<double> k = ToIntrinsics(camera);
-    k.cx = camera.width / 2.0;
-    k.cy = camera.height / 2.0;
-    return Homogeneous(Unproject(k, {}));
-  };
-  int changed = 0;
-  for (const MapperImage& image : before.images) {
-    const double turn =
-        AngleBetween(corner(before.cameras[image.camera]), corner(after.cameras[image.camera]));
-    changed += turn > kMaxTurn ? 1 : 0;
-  }
-  return 4 * changed > std::ssize(before.images);
-}
-
-std::string ReasonLeftOut(int features, bool has_edge) {
-  constexpr int kFewFeatures = 100;
-  if (features < kFewFeatures) {
-    return fmt::format(
-        "too little texture: it has {} features; take sharp photos of detailed surfaces", features);
-  }
-  if (!has_edge) return "no overlap: it matches no other photo; add photos in between";
-  return "inconsistent: it matches other photos, but too few 3D points fix its position; move "
-         "sideways between photos, and have each surface in three of them";
-}
-
 /// Keeps the edges between images that are still open.
 PoseGraph Restrict(PoseGraph graph, const std::vector<bool>& is_open) {
   std::erase_if(graph.edges,
                 [&](const Edge& edge) { return !is_open[edge.first] || !is_open[edge.second]; });
   KeepLargestPart(graph.edges, static_cast<int>(is_open.size()));
   return graph;
+}
+
+Scene Unplaced(const Scene& scene) {
+  return {.capture = scene.capture,
+          .first_guess = scene.first_guess,
+          .poses = std::vector<std::optional<Rigid3d>>(scene.images())};
+}
+
+/// Maps a part, and again from the start for as long as that changes the cameras much.
+Scene MapAndCalibrate(const Job& job, const DeviceEvidence& on_device, Scene start,
+                      const PoseGraph& part, const std::vector<bool>& is_open) {
+  constexpr int kMaxRepeats = 4;
+  const Capture original = start.capture;
+  Scene scene = MapScene(job, start, part);
+  for (int repeat = 0; repeat < kMaxRepeats; ++repeat) {
+    const std::optional<Scene> revised = ReviseLenses(job, scene);
+    const bool is_whole = scene.CountPlaced() >= CountImages(part, scene.images());
+    if (!revised && (is_whole || !LensesChanged(start.capture, scene.capture))) break;
+    start = Unplaced(revised ? *revised : scene);
+    const PoseGraph graph =
+        Restrict(EstimatePoseGraph(job.context, on_device, start.capture), is_open);
+    job.clock.Finish("verify");
+    Scene again = MapScene(job, start, graph);
+    // A focal length for each image always fits a little better, and can bend a flat scene far.
+    constexpr double kGainToSplit = 1.08;
+    const bool was_split = start.capture.cameras.size() > scene.capture.cameras.size();
+    if (Merit(job, again) <= (was_split ? kGainToSplit : 1) * Merit(job, scene)) break;
+    scene = std::move(again);
+  }
+  if (MergeCameras(original, scene)) {
+    Settle(job, Tracks(scene.tracks), scene);
+    Polish(job, scene);
+  }
+  return scene;
 }
 
 }  // namespace
@@ -84,6 +91,10 @@ Mapping Reconstruct(Context& context, const Capture& capture, const FeatureSet& 
   const PoseGraph graph = EstimatePoseGraph(context, on_device, calibrated);
   clock.Finish("verify");
 
+  const Job job{.context = context, .evidence = evidence, .options = options, .clock = clock};
+  const Scene start{.capture = calibrated,
+                    .first_guess = calibrated.cameras,
+                    .poses = std::vector<std::optional<Rigid3d>>(evidence.images())};
   Mapping mapping;
   for (const Edge& edge : graph.edges) {
     mapping.links.push_back({.images = {edge.first, edge.second}, .inliers = edge.inliers});
@@ -92,17 +103,7 @@ Mapping Reconstruct(Context& context, const Capture& capture, const FeatureSet& 
   std::vector<bool> is_placed(evidence.images());
   for (PoseGraph part = Restrict(graph, is_open); !part.edges.empty();
        part = Restrict(graph, is_open)) {
-    Scene scene = MapGlobally(context, evidence, calibrated, calibrated.cameras, part, clock);
-    if (LensesChanged(calibrated, scene.capture)) {
-      PoseGraph again = Restrict(EstimatePoseGraph(context, on_device, scene.capture), is_open);
-      clock.Finish("verify");
-      Scene second = MapGlobally(context, evidence, scene.capture, calibrated.cameras,
-                                 std::move(again), clock);
-      if (second.tracks.observations.size() > scene.tracks.observations.size()) {
-        scene = std::move(second);
-      }
-    }
-
+    const Scene scene = MapAndCalibrate(job, on_device, start, part, is_open);
     // Two photos alone are weak evidence of a scene of their own.
     if (scene.CountPlaced() >= (mapping.models.empty() ? 2 : 3)) {
       mapping.models.push_back(ExportModel(evidence, scene));
@@ -119,14 +120,7 @@ Mapping Reconstruct(Context& context, const Capture& capture, const FeatureSet& 
   std::ranges::stable_sort(mapping.models, std::greater{},
                            [](const Model& model) { return model.views.size(); });
 
-  std::vector<bool> has_edge(evidence.images());
-  for (const Edge& edge : graph.edges) has_edge[edge.first] = has_edge[edge.second] = true;
-  for (int image = 0; image < evidence.images(); ++image) {
-    if (is_placed[image]) continue;
-    mapping.unregistered.push_back(
-        {.name = capture.images[image].name,
-         .reason = ReasonLeftOut(evidence.counts[image], has_edge[image])});
-  }
+  mapping.unregistered = ExplainLeftOut(job, on_device, capture, graph, is_placed);
   mapping.seconds = clock.times();
   return mapping;
 }

@@ -4,8 +4,6 @@
 #include <cmath>
 
 #include "geometry/two_view_models.h"
-#include "rayweld/bundle.h"
-#include "runtime/backend.h"
 
 namespace rayweld {
 namespace {
@@ -42,7 +40,7 @@ std::vector<IntrinsicPrior> WeakPriors(std::span<const Camera> cameras, double p
       if (parameter < lens.focal_count) {
         deviation = (camera.has_focal_prior ? 0.01 : 0.05) * mean;
       } else if (parameter < lens.focal_count + 2) {
-        deviation = 0.001 * std::max(camera.width, camera.height);
+        deviation = 0.005 * std::max(camera.width, camera.height);
       }
       priors.push_back({.camera = index,
                         .parameter = parameter,
@@ -55,13 +53,17 @@ std::vector<IntrinsicPrior> WeakPriors(std::span<const Camera> cameras, double p
 
 }  // namespace
 
-void AdjustCameras(Context& context, const Evidence& evidence, std::span<const Camera> first_guess,
-                   const AdjustmentPlan& plan, Scene& scene) {
+BundleSummary AdjustCameras(const Job& job, const AdjustmentPlan& plan, Scene& scene,
+                            std::span<const int> movable) {
+  const Evidence& evidence = job.evidence;
   BundleProblem problem{.cameras = scene.capture.cameras};
   std::vector<int> view_of(scene.images());
+  std::vector<int> fixed_views;
   for (int image = 0; image < scene.images(); ++image) {
     view_of[image] = static_cast<int>(problem.views.size());
     if (const auto& pose = scene.poses[image]) {
+      if (!movable.empty() && !std::ranges::binary_search(movable, image))
+        fixed_views.push_back(view_of[image]);
       problem.views.push_back(
           {.camera = scene.capture.images[image].camera, .camera_from_world = ToPose(*pose)});
     }
@@ -75,29 +77,41 @@ void AdjustCameras(Context& context, const Evidence& evidence, std::span<const C
     problem.points.push_back(scene.points[point].entries);
   }
 
-  AdjustBundle(context, problem,
-               {.loss = Loss::kCauchy,
-                .loss_scale_px = plan.loss_scale_px * evidence.pixel_unit,
-                .refine_principal_point = plan.calibrate == Calibrate::kEverything,
-                .priors = WeakPriors(first_guess, evidence.pixel_unit),
-                .max_iterations = plan.max_iterations,
-                .cost_tolerance = plan.cost_tolerance});
+  std::vector<FixedIntrinsic> held;
+  for (const int camera : plan.held_principal_points) {
+    const int cx = Describe(problem.cameras[camera].lens).focal_count;
+    held.insert(held.end(), {{camera, cx}, {camera, cx + 1}});
+  }
+  BundleSummary summary =
+      AdjustBundle(job.context, problem,
+                   {.loss = Loss::kCauchy,
+                    .loss_scale_px = plan.loss_scale_px * evidence.pixel_unit,
+                    .refine_focal_length = plan.calibrate >= Calibrate::kFocal,
+                    .refine_principal_point = plan.calibrate == Calibrate::kEverything &&
+                                              job.options.refine_principal_point,
+                    .refine_distortion = plan.calibrate >= Calibrate::kFocalAndDistortion,
+                    .fixed_views = fixed_views,
+                    .fixed_intrinsics = held,
+                    .priors = WeakPriors(scene.first_guess, evidence.pixel_unit),
+                    .max_iterations = plan.max_iterations,
+                    .cost_tolerance = plan.cost_tolerance});
 
   scene.capture.cameras = problem.cameras;
   for (int image = 0; image < scene.images(); ++image) {
     if (!scene.poses[image]) continue;
     scene.poses[image] = ToRigid(problem.views[view_of[image]].camera_from_world);
   }
+  return summary;
 }
 
-PoseGraph VerifyByPoses(Cpu& cpu, const Evidence& evidence, const Scene& scene,
-                        double max_error_px) {
+PoseGraph VerifyByPoses(const Job& job, const Scene& scene, double max_error_px) {
+  const Evidence& evidence = job.evidence;
   // Matches of a repeated pattern agree with the true poses only here and there.
   constexpr double kMinShare = 0.25;
   constexpr int kMinInliers = 8;
   PoseGraph graph{.edges = std::vector<Edge>(evidence.pairs.size()),
                   .is_inlier = std::vector<std::uint8_t>(evidence.matches.size())};
-  cpu.ForEach(static_cast<int>(evidence.pairs.size()), [&](int pair) {
+  job.cpu().ForEach(static_cast<int>(evidence.pairs.size()), [&](int pair) {
     const auto [first, second] = evidence.pairs[pair];
     const auto& first_pose = scene.poses[first];
     const auto& second_pose = scene.poses[second];
@@ -111,7 +125,8 @@ PoseGraph VerifyByPoses(Cpu& cpu, const Evidence& evidence, const Scene& scene,
                         Cast<float>(Normalized(edge.second_from_first.translation)));
     const Intrinsics<float> a = Cast<float>(scene.IntrinsicsOf(first));
     const Intrinsics<float> b = Cast<float>(scene.IntrinsicsOf(second));
-    const float max_squared = Square(2 * static_cast<float>(max_error_px) / (a.fx + b.fx));
+    const float max_squared =
+        Square(2 * static_cast<float>(max_error_px * evidence.pixel_unit) / (a.fx + b.fx));
     for (int i = evidence.offsets[pair]; i < evidence.offsets[pair + 1]; ++i) {
       const Keypoint& p =
           evidence.KeypointOf({.view = first, .feature = evidence.matches[i].first});
@@ -128,27 +143,6 @@ PoseGraph VerifyByPoses(Cpu& cpu, const Evidence& evidence, const Scene& scene,
   std::erase_if(graph.edges, [](const Edge& edge) { return edge.inliers < kMinInliers; });
   SortByStrength(graph.edges);
   return graph;
-}
-
-int DropUnsupported(Scene& scene) {
-  // Points of two views leave an image free to slide along the line to its neighbour.
-  constexpr int kMinLongTracks = 10;
-  constexpr int kMinTracks = 25;
-  std::vector<int> tracks(scene.images());
-  std::vector<int> long_tracks(scene.images());
-  for (int point = 0; point < scene.tracks.size(); ++point) {
-    for (const Observation& seen : scene.tracks[point]) {
-      ++tracks[seen.view];
-      if (scene.tracks[point].size() > 2) ++long_tracks[seen.view];
-    }
-  }
-  const int placed = scene.CountPlaced();
-  for (int image = 0; image < scene.images(); ++image) {
-    if (tracks[image] < kMinTracks || (placed > 2 && long_tracks[image] < kMinLongTracks)) {
-      scene.poses[image].reset();
-    }
-  }
-  return placed - scene.CountPlaced();
 }
 
 }  // namespace rayweld

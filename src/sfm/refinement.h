@@ -4,12 +4,13 @@
 #include <cstdint>
 #include <span>
 
-#include "runtime/cpu.h"
+#include "rayweld/bundle.h"
+#include "sfm/job.h"
 #include "sfm/scene.h"
 
 namespace rayweld {
 
-enum class Calibrate : std::uint8_t { kFocalAndDistortion, kEverything };
+enum class Calibrate : std::uint8_t { kNothing, kFocal, kFocalAndDistortion, kEverything };
 
 struct AdjustmentPlan {
   Calibrate calibrate;
@@ -17,19 +18,16 @@ struct AdjustmentPlan {
   int tracks_per_image;  ///< The longest ones are used.
   int max_iterations;
   double cost_tolerance;
+  std::span<const int> held_principal_points;  ///< Cameras that kEverything does not apply to.
 };
 
-/// Adjusts the cameras; the points then need triangulating again. `first_guess` holds the cameras
-/// as they were before any adjustment, which are the means of weak priors.
-void AdjustCameras(Context& context, const Evidence& evidence, std::span<const Camera> first_guess,
-                   const AdjustmentPlan& plan, Scene& scene);
+/// Adjusts the cameras, or only the `movable` images, in rising order, if there are any. The points
+/// then need triangulating again.
+BundleSummary AdjustCameras(const Job& job, const AdjustmentPlan& plan, Scene& scene,
+                            std::span<const int> movable = {});
 
 /// Judges all matches between placed images again, by the scene's poses and lenses. This recovers
 /// what a rough calibration or a failed search had lost, and sheds pairs that fitted a false pose.
-PoseGraph VerifyByPoses(Cpu& cpu, const Evidence& evidence, const Scene& scene,
-                        double max_error_px);
-
-/// Unplaces the images that too few points support, and returns how many they are.
-int DropUnsupported(Scene& scene);
+PoseGraph VerifyByPoses(const Job& job, const Scene& scene, double max_error_px);
 
 }  // namespace rayweld

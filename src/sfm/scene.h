@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "geometry/triangulate.h"
 #include "math/lens.h"
 #include "math/rigid.h"
 #include "sfm/tracks.h"
@@ -13,6 +14,8 @@ namespace rayweld {
 
 struct Scene {
   Capture capture;
+  /// The cameras as they were before any adjustment, which are the means of weak priors.
+  std::vector<Camera> first_guess;
   /// camera_from_world for each image that is placed.
   std::vector<std::optional<Rigid3d>> poses;
   std::vector<Vec3d> points;
@@ -23,9 +26,11 @@ struct Scene {
     return static_cast<int>(
         std::ranges::count_if(poses, [](const auto& pose) { return pose.has_value(); }));
   }
+  int CameraOf(int image) const { return capture.images[image].camera; }
   Intrinsics<double> IntrinsicsOf(int image) const {
-    return ToIntrinsics(capture.cameras[capture.images[image].camera]);
+    return ToIntrinsics(capture.cameras[CameraOf(image)]);
   }
+  PlacedCamera Placed(int image) const { return {poses[image].value(), IntrinsicsOf(image)}; }
 };
 
 }  // namespace rayweld

@@ -61,6 +61,21 @@ class TrackLists {
 
 }  // namespace
 
+TracksByImage::TracksByImage(const Tracks& tracks, int images) : lists_(images) {
+  for (int track = 0; track < tracks.size(); ++track) {
+    for (const Observation& seen : tracks[track]) lists_[seen.view].push_back(track);
+  }
+}
+
+std::vector<int> TracksByImage::SeenByAny(std::span<const int> images) const {
+  std::vector<int> seen;
+  for (const int image : images)
+    seen.insert(seen.end(), lists_[image].begin(), lists_[image].end());
+  std::ranges::sort(seen);
+  seen.erase(std::unique(seen.begin(), seen.end()), seen.end());
+  return seen;
+}
+
 Tracks BuildTracks(const Evidence& evidence, const PoseGraph& graph) {
   TrackLists lists(static_cast<int>(evidence.keypoints.size()), evidence.capacity);
   for (const Edge& edge : graph.edges) {

@@ -24,6 +24,18 @@ struct Tracks {
   }
 };
 
+/// The tracks that each image is in, in rising order.
+class TracksByImage {
+ public:
+  TracksByImage(const Tracks& tracks, int images);
+
+  std::span<const int> operator[](int image) const { return lists_[image]; }
+  std::vector<int> SeenByAny(std::span<const int> images) const;
+
+ private:
+  std::vector<std::vector<int>> lists_;
+};
+
 /// Joins the graph's inlier matches, those of the strongest edges first. A match that would put two
 /// features of one image in a track is left out, so one wrong match cannot fuse two long tracks.
 /// Each track is sorted by image.

@@ -1,18 +1,15 @@
 #pragma once
 
-#include "runtime/cpu.h"
+#include <vector>
+
+#include "sfm/job.h"
 #include "sfm/scene.h"
 
 namespace rayweld {
 
-struct TriangulationLimits {
-  double max_error_px;
-  double min_angle;  ///< In radians, between some two rays of a point.
-};
-
-/// Replaces the scene's points by one for each track that has two or more observations within the
-/// limits, and keeps only those observations.
-void Triangulate(Cpu& cpu, const Evidence& evidence, const Tracks& tracks,
-                 const TriangulationLimits& limits, Scene& scene);
+/// Replaces the scene's points by those of the tracks, each with the observations that agree with
+/// it. Returns the track of each point.
+std::vector<int> Triangulate(const Job& job, const Tracks& tracks, double max_error_px,
+                             Scene& scene);
 
 }  // namespace rayweld

@@ -42,6 +42,7 @@ void CalibrateCameras(Context& context, const DeviceEvidence& evidence, Capture&
 PoseGraph EstimatePoseGraph(Context& context, const DeviceEvidence& evidence,
                             const Capture& capture) {
   std::vector<Camera> cameras;
+  cameras.reserve(capture.images.size());
   for (const MapperImage& image : capture.images) cameras.push_back(capture.cameras[image.camera]);
   VerifyOptions options{
       .model = TwoViewModel::kEssential, .cameras = cameras, .ransac = evidence.ransac};
@@ -77,6 +78,12 @@ void KeepLargestPart(std::vector<Edge>& edges, int images) {
   for (int image = 0; image < images; ++image) ++sizes[parts.Find(image)];
   const auto largest = std::ranges::max_element(sizes) - sizes.begin();
   std::erase_if(edges, [&](const Edge& edge) { return parts.Find(edge.first) != largest; });
+}
+
+int CountImages(const PoseGraph& graph, int images) {
+  std::vector<bool> has_edge(images);
+  for (const Edge& edge : graph.edges) has_edge[edge.first] = has_edge[edge.second] = true;
+  return static_cast<int>(std::ranges::count(has_edge, true));
 }
 
 void SortByStrength(std::vector<Edge>& edges) {

@@ -43,6 +43,9 @@ PoseGraph EstimatePoseGraph(Context& context, const DeviceEvidence& evidence,
 /// Keeps the edges of the connected part with most images.
 void KeepLargestPart(std::vector<Edge>& edges, int images);
 
+/// How many of the images have an edge.
+int CountImages(const PoseGraph& graph, int images);
+
 void SortByStrength(std::vector<Edge>& edges);
 
 }  // namespace rayweld

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "rayweld/pose_error.h"
+#include "sfm/export.h"
 #include "sfm/matched_scene.h"
+#include "sfm/scene_mapper.h"
 #include "support/backend_test.h"
 
 namespace rayweld {
@@ -76,6 +78,49 @@ TEST_P(MapperTest, GivesNoModelForAPan) {
   const Mapping mapping = scenes.Map(context());
   EXPECT_THAT(mapping.models, IsEmpty());
   EXPECT_THAT(mapping.unregistered, SizeIs(8));
+  EXPECT_THAT(mapping.unregistered, Each(Field(&LeftOut::reason, testing::HasSubstr("pure pan"))));
+}
+
+TEST_P(MapperTest, GivesAZoomedViewACameraOfItsOwn) {
+  MatchedScenes scenes;
+  scenes.Add({.last_zoom = 1.4});
+  const Mapping mapping = scenes.Map(context(), {.split_cameras = true});
+  ASSERT_THAT(mapping.models, SizeIs(1));
+  const Model& model = mapping.models[0];
+  ASSERT_THAT(model.views, SizeIs(8));
+  EXPECT_THAT(model.cameras, SizeIs(2));
+  EXPECT_NEAR(model.cameras[model.views[7].camera].parameters[0], 1.4 * MatchedScenes::kFocal, 8);
+  EXPECT_LT(WorstPairDeg(model, scenes.truth()), 1);
+}
+
+TEST_P(MapperTest, GrowsTheSceneWhereThePairsGiveFalseRotations) {
+  MatchedScenes scenes;
+  scenes.Add({});
+  const Capture capture = scenes.CaptureWith(scenes.truth().cameras[0]);
+  const FeatureSet features = scenes.Features(context());
+  const MatchSet matches = scenes.Matches(context());
+  PoseGraph graph = EstimatePoseGraph(context(), {features, matches, {}}, capture);
+  const Evidence evidence(context(), capture, features, matches);
+  const MapperOptions options;
+  StageClock clock;
+  const Job job{.context = context(), .evidence = evidence, .options = options, .clock = clock};
+  const Scene start{.capture = capture,
+                    .first_guess = capture.cameras,
+                    .poses = std::vector<std::optional<Rigid3d>>(8)};
+  // The last three views seem turned by 40°, and every cycle of pairs agrees with that.
+  const auto falsehood = [](int view) {
+    return RotationFromVector(Vec3d{0, 0, view > 4 ? 0.7 : 0});
+  };
+  for (Edge& edge : graph.edges) {
+    Mat3d& rotation = edge.second_from_first.rotation;
+    rotation = falsehood(edge.second) * rotation * Transpose(falsehood(edge.first));
+  }
+
+  const Scene scene = MapScene(job, start, graph);
+
+  ASSERT_EQ(scene.CountPlaced(), 8);
+  EXPECT_LT(WorstPairDeg(ExportModel(evidence, scene), scenes.truth()), 0.2);
+  EXPECT_THAT(clock.times(), testing::Contains(Field(&StageTime::stage, "grow")));
 }
 
 TEST_P(MapperTest, SaysWhenImagesShareNothing) {

@@ -15,6 +15,7 @@ struct SceneShape {
   double step_deg = 8;    ///< How far each camera is turned about the vertical from the last.
   double radius = 6;      ///< Of the cameras' arc around the points; 0 makes it a pan.
   double outliers = 0.2;  ///< The share of wrong matches.
+  double last_zoom = 1;   ///< A factor for the focal length of the last view.
 };
 
 /// Keypoints and matches made straight from known cameras, without pixels. All views have one
@@ -45,7 +46,8 @@ class MatchedScenes {
           RotationFromVector(0.05 * Vec3d{random_.Normal(), random_.Normal(), random_.Normal()});
       const Vec3d centre =
           shape.radius > 0 ? Transpose(orbit) * Vec3d{0, 0, -shape.radius} : Vec3d{0, 0, -6};
-      AddView({.rotation = shake * orbit, .translation = -(shake * orbit * centre)}, points);
+      AddView({.rotation = shake * orbit, .translation = -(shake * orbit * centre)}, points,
+              view + 1 == shape.views ? shape.last_zoom : 1);
       for (int other = first; other < first + view; ++other) {
         AddPair(other, first + view, shape.outliers);
       }
@@ -57,26 +59,37 @@ class MatchedScenes {
 
   const Model& truth() const { return truth_; }
 
-  /// The mapper starts from a focal length that is a third too long, with no prior.
-  Mapping Map(Context& context) const {
-    Capture capture{.cameras = {CentredCamera(Lens::kSimpleRadial, 1400, 1000, 1.33 * kFocal)}};
+  Capture CaptureWith(const Camera& camera) const {
+    Capture capture{.cameras = {camera}};
     for (const View& view : truth_.views) capture.images.push_back({.name = view.name});
-    const FeatureSet features{
-        .capacity = kPoints,
-        .counts = ToDevice(context, std::vector(truth_.views.size(), int{kPoints})),
-        .keypoints = ToDevice(context, keypoints_)};
-    const MatchSet matches{.pairs = pairs_,
-                           .offsets = ToDevice(context, offsets_),
-                           .matches = ToDevice(context, matches_)};
-    return Reconstruct(context, capture, features, matches);
+    return capture;
+  }
+  FeatureSet Features(Context& context) const {
+    return {.capacity = kPoints,
+            .counts = ToDevice(context, std::vector(truth_.views.size(), int{kPoints})),
+            .keypoints = ToDevice(context, keypoints_)};
+  }
+  MatchSet Matches(Context& context) const {
+    return {.pairs = pairs_,
+            .offsets = ToDevice(context, offsets_),
+            .matches = ToDevice(context, matches_)};
+  }
+
+  /// The mapper starts from a focal length that is a third too long, with no prior.
+  Mapping Map(Context& context, const MapperOptions& options = {}) const {
+    const Camera guess = CentredCamera(Lens::kSimpleRadial, 1400, 1000, 1.33 * kFocal);
+    return Reconstruct(context, CaptureWith(guess), Features(context), Matches(context), options);
   }
 
  private:
-  void AddView(const Rigid3d& pose, const std::vector<Vec3d>& points) {
+  void AddView(const Rigid3d& pose, const std::vector<Vec3d>& points, double zoom) {
+    Intrinsics<double> k = ToIntrinsics(truth_.cameras[0]);
+    k.fx *= zoom;
+    k.fy *= zoom;
     truth_.views.push_back(
         {.name = std::to_string(truth_.views.size()), .camera_from_world = ToPose(pose)});
     for (const Vec3d& point : points) {
-      const Vec2f pixel = Cast<float>(Project(ToIntrinsics(truth_.cameras[0]), pose * point) +
+      const Vec2f pixel = Cast<float>(Project(k, pose * point) +
                                       kNoisePx * Vec2d{random_.Normal(), random_.Normal()});
       keypoints_.push_back({.x = pixel[0], .y = pixel[1], .scale = 1});
     }

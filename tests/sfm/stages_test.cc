@@ -2,8 +2,10 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "geometry/resect.h"
 #include "math/random.h"
 #include "sfm/calibration.h"
+#include "sfm/consistency.h"
 #include "sfm/rotation_averaging.h"
 #include "sfm/tracks.h"
 
@@ -83,6 +85,42 @@ TEST(TracksTest, AWeakerPairCannotPutTwoFeaturesOfAnImageInOneTrack) {
   EXPECT_THAT(tracks.offsets, testing::ElementsAre(0, 3, 5));
   EXPECT_EQ(tracks.observations,
             (std::vector<Observation>{{0, 0}, {1, 0}, {2, 0}, {0, 1}, {1, 1}}));
+}
+
+TEST(ResectTest, FindsPoseAndZoomAmongAsManyWrongPoints) {
+  const Intrinsics<double> guess{.fx = 900, .fy = 900, .cx = 500, .cy = 400, .k1 = -0.05};
+  for (int seed = 0; seed < 12; ++seed) {
+    Random random(seed);
+    const double zoom = seed % 2 == 0 ? 1 : random.Uniform(0.5, 2);
+    Intrinsics<double> truth = guess;
+    truth.fx = truth.fy = 900 * zoom;
+    const Rigid3d pose{RotationFromVector(NormalVector(random)), 5.0 * NormalVector(random)};
+    std::vector<Landmark> landmarks;
+    for (int i = 0; i < 120; ++i) {
+      const Vec3d local = Vec3d{0, 0, 7} + NormalVector(random);
+      const Vec2d error = (i % 2 == 0 ? 0.2 : 200) * Vec2d{random.Normal(), random.Normal()};
+      landmarks.push_back({.point = Inverse(pose) * local, .pixel = Project(truth, local) + error});
+    }
+    const Resection fit = Resect(landmarks, guess, {.max_error_px = 3, .find_zoom = zoom != 1});
+    EXPECT_NEAR(fit.inliers, 60, 1) << seed;
+    EXPECT_NEAR(fit.zoom, zoom, 0.01 * zoom) << seed;
+    EXPECT_LT(Norm(Centre(fit.camera_from_world) - Centre(pose)), 0.07)
+        << seed;  // 1% of the depth.
+  }
+}
+
+TEST(RigidPartTest, DropsWhatCouldHaveAnotherScale) {
+  // Images 0 to 3 share points, and so do 3 to 5. Image 3 alone cannot tie the two scales.
+  Scene scene;
+  for (int image = 0; image < 6; ++image)
+    scene.poses.emplace_back(Rigid3d{.translation = {1.0 * image, 0, 0}});
+  for (int point = 0; point < 30; ++point) {
+    scene.points.insert(scene.points.end(), 2, {0, 0.1 * point, 5});
+    scene.tracks.Add(std::vector<Observation>{{0, 0}, {1, 0}, {2, 0}, {3, 0}});
+    scene.tracks.Add(std::vector<Observation>{{3, 1}, {4, 0}, {5, 0}});
+  }
+  EXPECT_EQ(KeepRigidPart(scene), 2);
+  EXPECT_FALSE(scene.poses[4] || scene.poses[5]);
 }
 
 }  // namespace

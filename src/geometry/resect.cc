@@ -1,0 +1,130 @@
+#include "geometry/resect.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "geometry/ransac.h"
+#include "geometry/three_point.h"
+#include "math/factor.h"
+#include "math/random.h"
+
+namespace rayweld {
+namespace {
+
+struct Candidate {
+  Resection fit;
+  double cost = std::numeric_limits<double>::infinity();
+};
+
+class Resector {
+ public:
+  Resector(std::span<const Landmark> landmarks, const Intrinsics<double>& intrinsics,
+           const ResectOptions& options)
+      : landmarks_(landmarks), intrinsics_(intrinsics), options_(options) {}
+
+  /// RANSAC from one zoom.
+  Candidate Search(double zoom, int max_trials) const {
+    constexpr int kMinTrials = 24;
+    const auto count = static_cast<int>(landmarks_.size());
+    Random random(options_.seed, count);
+    Candidate best;
+    for (int trial = 0; trial < max_trials; ++trial) {
+      const float share = static_cast<float>(std::max(best.fit.inliers, 1)) / count;
+      if (trial >= kMinTrials && trial >= TrialsNeeded(share, 3, 0.999F)) break;
+      std::array<Vec3d, 3> points{};
+      std::array<Vec3d, 3> rays{};
+      for (int i = 0; i < 3; ++i) {
+        const Landmark& landmark = landmarks_[random.Below(count)];
+        points[i] = landmark.point;
+        rays[i] = Normalized(Homogeneous(Unproject(Zoomed(zoom), landmark.pixel)));
+      }
+      const auto poses = SolveThreePoint(points, rays);
+      for (int i = 0; i < poses.count; ++i) {
+        const Candidate tried = Score({.camera_from_world = poses.values[i], .zoom = zoom});
+        if (tried.cost < best.cost) best = tried;
+      }
+    }
+    return Refine(best);
+  }
+
+ private:
+  Intrinsics<double> Zoomed(double zoom) const {
+    Intrinsics<double> k = intrinsics_;
+    k.fx *= zoom;
+    k.fy *= zoom;
+    return k;
+  }
+
+  Candidate Score(const Resection& fit) const {
+    const Intrinsics<double> k = Zoomed(fit.zoom);
+    const double limit = Square(options_.max_error_px);
+    Candidate scored{.fit = {.camera_from_world = fit.camera_from_world, .zoom = fit.zoom},
+                     .cost = 0};
+    for (const auto& [point, pixel] : landmarks_) {
+      const Vec3d local = fit.camera_from_world * point;
+      const double squared = SquaredNorm(Project(k, local) - pixel);
+      const bool is_inlier = local[2] > 0 && squared < limit;
+      scored.fit.inliers += is_inlier ? 1 : 0;
+      scored.cost += is_inlier ? squared : limit;
+    }
+    return scored;
+  }
+
+  /// Gauss-Newton on Geman and McClure's loss, which lets near misses pull.
+  Candidate Refine(Candidate best) const {
+    constexpr int kIterations = 12;
+    Resection fit = best.fit;
+    for (int iteration = 0; iteration < kIterations && best.fit.inliers > 3; ++iteration) {
+      const Intrinsics<double> k = Zoomed(fit.zoom);
+      Mat<double, 7, 7> normal{};
+      Vec<double, 7> step{};
+      for (const auto& [point, pixel] : landmarks_) {
+        const Vec3d local = fit.camera_from_world * point;
+        if (local[2] <= 0) continue;
+        const Vec2d projected = Project(k, local);
+        const Vec2d error = projected - pixel;
+        const double weight = 1 / Square(1 + SquaredNorm(error) / Square(options_.max_error_px));
+        const Mat<double, 2, 3> by_local = ProjectionJacobian(k, local);
+        const Vec2d by_zoom = options_.find_zoom ? projected - Vec2d{k.cx, k.cy} : Vec2d{};
+        for (int row = 0; row < 2; ++row) {
+          const Vec3d shift = Row(by_local, row);
+          const Vec3d turn = Cross(local, shift);
+          const Vec<double, 7> j{turn[0],  turn[1],  turn[2],     shift[0],
+                                 shift[1], shift[2], by_zoom[row]};
+          normal += weight * j * Transpose(j);
+          step -= weight * error[row] * j;
+        }
+      }
+      normal(6, 6) += 1;  // Holds a zoom that is fixed, or that a plane leaves open.
+      if (!SolvePositive(normal, step)) break;
+      const Rigid3d move{.rotation = RotationFromVector(Vec3d{step[0], step[1], step[2]}),
+                         .translation = {step[3], step[4], step[5]}};
+      fit = {.camera_from_world = move * fit.camera_from_world,
+             .zoom = fit.zoom * std::exp(step[6])};
+      if (const Candidate tried = Score(fit); tried.cost < best.cost) best = tried;
+    }
+    return best;
+  }
+
+  std::span<const Landmark> landmarks_;
+  Intrinsics<double> intrinsics_;
+  ResectOptions options_;
+};
+
+}  // namespace
+
+Resection Resect(std::span<const Landmark> landmarks, const Intrinsics<double>& intrinsics,
+                 const ResectOptions& options) {
+  if (landmarks.size() < 4) return {};
+  const Resector resector(landmarks, intrinsics, options);
+  Candidate best = resector.Search(1, 1000);
+  constexpr int kStepsPerDoubling = 3;
+  for (int i = -2 * kStepsPerDoubling; options.find_zoom && i <= 2 * kStepsPerDoubling; ++i) {
+    const Candidate tried = resector.Search(std::exp2(1.0 * i / kStepsPerDoubling), 100);
+    if (tried.cost < best.cost) best = tried;
+  }
+  return best.fit;
+}
+
+}  // namespace rayweld

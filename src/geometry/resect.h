@@ -1,0 +1,33 @@
+// A camera's pose from known points in its image, some of which may be wrong.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "math/lens.h"
+#include "math/rigid.h"
+
+namespace rayweld {
+
+struct Landmark {
+  Vec3d point;
+  Vec2d pixel;
+};
+
+struct ResectOptions {
+  double max_error_px;
+  /// Also finds a factor, from about 1/4 to 4, for the focal length.
+  bool find_zoom = false;
+  std::uint64_t seed = 0;
+};
+
+struct Resection {
+  Rigid3d camera_from_world;
+  double zoom = 1;
+  int inliers = 0;
+};
+
+Resection Resect(std::span<const Landmark> landmarks, const Intrinsics<double>& intrinsics,
+                 const ResectOptions& options);
+
+}  // namespace rayweld

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "math/rigid.h"
+#include "runtime/backend.h"
+#include "sfm/evidence.h"
+#include "sfm/stage_clock.h"
+
+namespace rayweld {
+
+/// A point needs two rays that are this far apart.
+inline constexpr double kMinParallax = Radians(1.5);
+
+/// What every stage of one call of Reconstruct shares.
+struct Job {
+  Context& context;
+  const Evidence& evidence;
+  const MapperOptions& options;
+  StageClock& clock;
+
+  Cpu& cpu() const { return context.backend().cpu(); }
+};
+
+}  // namespace rayweld
