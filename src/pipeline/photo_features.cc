@@ -278,8 +278,8 @@ class Collector {
 }  // namespace
 
 PhotoFeatures ExtractPhotoFeatures(Context& context, const std::filesystem::path& folder,
-                                   std::span<const std::string> names, const PhotoOptions& options,
-                                   Store& store) {
+                                   std::span<const std::string> names, std::size_t job_files,
+                                   const PhotoOptions& options, Store& store) {
   Collector collector(context, static_cast<int>(names.size()), options, store);
   std::size_t next = 0;
   const auto list = [&](tbb::flow_control& control) {
@@ -287,7 +287,7 @@ PhotoFeatures ExtractPhotoFeatures(Context& context, const std::filesystem::path
     return next++;
   };
   const auto load = [&](std::size_t i) {
-    return Load(folder, names[i], names.size(), options, store);
+    return Load(folder, names[i], job_files, options, store);
   };
   const auto collect = [&](Job job) { return collector.Add(std::move(job)); };
   const auto save = [&](const std::vector<Job>& jobs) {

@@ -24,8 +24,9 @@ struct PhotoFeatures {
   std::vector<LeftOut> skipped;
 };
 
+/// `names` are some or all of a job's `job_files` files.
 PhotoFeatures ExtractPhotoFeatures(Context& context, const std::filesystem::path& folder,
-                                   std::span<const std::string> names, const PhotoOptions& options,
-                                   Store& store);
+                                   std::span<const std::string> names, std::size_t job_files,
+                                   const PhotoOptions& options, Store& store);
 
 }  // namespace rayweld

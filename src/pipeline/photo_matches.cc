@@ -53,6 +53,25 @@ void MatchInBlocks(Context& context, const PhotoFeatures& photos, std::span<cons
   }
 }
 
+/// Returns how many pairs came from the store.
+int LoadOrMatch(Context& context, const PhotoFeatures& photos, std::span<const ImagePair> pairs,
+                Store& store, MatchLists& lists) {
+  std::vector<int> missing;
+  for (int i = 0; i < std::ssize(pairs); ++i) {
+    auto stored = store.keeps() ? store.LoadPair(photos.digests[pairs[i].first],
+                                                 photos.digests[pairs[i].second])
+                                : std::nullopt;
+    if (stored) {
+      lists[i] = std::move(*stored);
+    } else {
+      missing.push_back(i);
+    }
+  }
+  MatchInBlocks(context, photos, pairs, missing, store, lists);
+  store.Flush();
+  return static_cast<int>(pairs.size() - missing.size());
+}
+
 /// Shortens the longest lists until all fit. They start with the first photo's strongest features.
 std::optional<int> Thin(MatchLists& lists, std::size_t budget, int capacity) {
   constexpr int kFewest = 100;
@@ -88,6 +107,12 @@ MatchSet Upload(Context& context, std::span<const ImagePair> pairs, const MatchL
 
 }  // namespace
 
+void StoreMatches(Context& context, const PhotoFeatures& photos, std::span<const ImagePair> pairs,
+                  Store& store) {
+  MatchLists lists(pairs.size());
+  LoadOrMatch(context, photos, pairs, store, lists);
+}
+
 PhotoMatches MatchPhotos(Context& context, PhotoFeatures& photos, std::span<const ImagePair> pairs,
                          Store& store) {
   constexpr std::size_t kFewPairs = 5000;
@@ -101,20 +126,7 @@ PhotoMatches MatchPhotos(Context& context, PhotoFeatures& photos, std::span<cons
   }
 
   MatchLists lists(pairs.size());
-  std::vector<int> missing;
-  for (int i = 0; i < std::ssize(pairs); ++i) {
-    auto stored = store.keeps() ? store.LoadPair(photos.digests[pairs[i].first],
-                                                 photos.digests[pairs[i].second])
-                                : std::nullopt;
-    if (stored) {
-      lists[i] = std::move(*stored);
-    } else {
-      missing.push_back(i);
-    }
-  }
-  result.reused = static_cast<int>(pairs.size() - missing.size());
-  MatchInBlocks(context, photos, pairs, missing, store, lists);
-  store.Flush();
+  result.reused = LoadOrMatch(context, photos, pairs, store, lists);
   photos.features.descriptors = {};
   context.Synchronize();
   const std::size_t budget = std::min<std::size_t>(AvailableBytes(context) / kMappingBytes,

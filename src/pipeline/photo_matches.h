@@ -16,6 +16,10 @@ struct PhotoMatches {
   std::optional<int> most_per_pair;  ///< If some pairs had to lose matches.
 };
 
+/// Matches and saves the pairs that the store lacks.
+void StoreMatches(Context& context, const PhotoFeatures& photos, std::span<const ImagePair> pairs,
+                  Store& store);
+
 /// Frees the descriptors, which make room for the matches.
 PhotoMatches MatchPhotos(Context& context, PhotoFeatures& photos, std::span<const ImagePair> pairs,
                          Store& store);

@@ -1,11 +1,11 @@
 #include "rayweld/photos.h"
 
 #include <algorithm>
-#include <system_error>
 #include <utility>
 
 #include "io/files.h"
 #include "pipeline/cameras.h"
+#include "pipeline/job_photos.h"
 #include "pipeline/pairs.h"
 #include "pipeline/photo_features.h"
 #include "pipeline/photo_matches.h"
@@ -34,24 +34,6 @@ void Paint(const std::vector<Colour>& colours, int capacity, Model& model) {
   }
 }
 
-/// Leaves out masks that lie among the photos. Throws if no photo has one.
-void SetMasksApart(const fs::path& folder, const fs::path& masks, std::vector<std::string>& names) {
-  std::error_code missing;
-  if (!fs::is_directory(masks, missing)) {
-    Refuse("{} is not a folder of masks; check the path", masks.string());
-  }
-  const fs::path within = fs::relative(masks, folder);
-  Require(within != ".", "{} cannot hold both photos and masks; move the masks to a subfolder",
-          masks.string());
-  const std::string prefix = within.string() + '/';
-  std::erase_if(names, [&](const std::string& name) { return name.starts_with(prefix); });
-  const auto has_mask = [&](const std::string& name) { return FindMask(masks, name).has_value(); };
-  if (!names.empty() && std::ranges::none_of(names, has_mask)) {
-    Refuse("{0} holds no mask for any photo; name that of {1} {1}.png", masks.string(),
-           names.front());
-  }
-}
-
 /// All that can be fitted share the origin of the first.
 void GeoreferenceModels(PhotoReconstruction& result) {
   std::optional<GpsFix> origin;
@@ -69,18 +51,11 @@ void GeoreferenceModels(PhotoReconstruction& result) {
 
 PhotoReconstruction ReconstructPhotos(Context& context, const fs::path& folder,
                                       const PhotoOptions& options) {
-  Require(options.max_features > 0, "max_features is {}; pass 1 or more", options.max_features);
-  ValidateCameraParameters(options);
   StageClock clock;
-  std::vector<std::string> names = ListPhotos(folder);
-  if (options.masks) SetMasksApart(folder, *options.masks, names);
-  if (names.empty()) {
-    Refuse("{}: the folder holds no photos; pass one with image files, such as JPEG or HEIC",
-           folder.string());
-  }
+  const std::vector<std::string> names = ListJobPhotos(folder, options);
   const PairChooser chooser(options, names);
   Store store(context, options, static_cast<int>(names.size()));
-  PhotoFeatures photos = ExtractPhotoFeatures(context, folder, names, options, store);
+  PhotoFeatures photos = ExtractPhotoFeatures(context, folder, names, names.size(), options, store);
   if (photos.notes.empty()) {
     Refuse("{}: none of its {} files can be read; {} is {}", folder.string(), names.size(),
            photos.skipped.front().name, photos.skipped.front().reason);
