@@ -4,6 +4,8 @@ function(add_example name source)
   target_link_libraries(example-${name} PRIVATE rayweld_flags ${ARGN})
 endfunction()
 
+add_example(reconstruct project/reconstruct.cc rayweld::rayweld)
+
 if(TARGET cudasift)
   add_example(cudasift cudasift_pair.cc rayweld::cudasift)
   add_example(cudasift-managed cudasift_pair.cc rayweld::cudasift_shared)

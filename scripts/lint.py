@@ -45,7 +45,7 @@ def main() -> int:
             parser.error(f"{path} is not a file")
 
     cpp = [path for path in files if path.suffix in SOURCES | HEADERS]
-    python = [path for path in files if path.suffix == ".py"]
+    python = [path for path in files if path.suffix in (".py", ".pyi")]
     typed = [path for path in python if not path.is_relative_to(ROOT / "tests")]
     configs = [path for path in project_files() if path.name == ".clang-tidy"]
     module = [sys.executable, "-m"]

@@ -28,7 +28,9 @@ target_link_libraries(cudasift PRIVATE ${libraries})
 # The shared library takes from the archive only what it needs, and exports none of that.
 add_library(cudasift_shared SHARED ${own})
 target_link_libraries(cudasift_shared PRIVATE cudasift)
-target_link_options(cudasift_shared PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_link_options(cudasift_shared PRIVATE LINKER:--version-script=${exports} LINKER:--no-undefined)
+set_target_properties(cudasift_shared PROPERTIES LINK_DEPENDS ${exports})
 
 foreach(library cudasift cudasift_shared)
   add_library(rayweld::${library} ALIAS ${library})

@@ -1,0 +1,41 @@
+# `cmake --install`, the files for find_package(rayweld), and the .deb.
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+install(TARGETS rayweld_shared EXPORT rayweld INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY include/rayweld TYPE INCLUDE)
+if(TARGET cudasift_shared)
+  # Their names are too general for the top of the include path.
+  set(cudasift_headers ${CMAKE_INSTALL_INCLUDEDIR}/rayweld/cudasift)
+  set_target_properties(cudasift_shared PROPERTIES EXPORT_NAME cudasift)
+  install(TARGETS cudasift_shared EXPORT rayweld INCLUDES DESTINATION ${cudasift_headers})
+  install(DIRECTORY compat/cudasift/include/ DESTINATION ${cudasift_headers})
+endif()
+if(RAYWELD_SHARED_PROGRAMS)
+  file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+  set_target_properties(${RAYWELD_SHARED_PROGRAMS} PROPERTIES INSTALL_RPATH $ORIGIN/${libraries})
+  install(TARGETS ${RAYWELD_SHARED_PROGRAMS})
+endif()
+install(FILES LICENSE THIRD_PARTY_NOTICES.md TYPE DOC)
+install(DIRECTORY licenses TYPE DOC)
+
+set(package ${CMAKE_INSTALL_LIBDIR}/cmake/rayweld)
+install(EXPORT rayweld NAMESPACE rayweld:: FILE rayweld-config.cmake DESTINATION ${package})
+write_basic_package_version_file(rayweld-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/rayweld-config-version.cmake DESTINATION ${package})
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR DEB)
+  set(CPACK_PACKAGE_CONTACT "The rayweld project" CACHE STRING "The .deb's maintainer")
+  set(CPACK_PACKAGE_DESCRIPTION
+      "Turns photos into cameras and 3D points, on an NVIDIA GPU or a CPU.")
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SECTION graphics)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+  # These are loaded or started on demand.
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ffmpeg, libheif1, libtiff6, libwebp7")
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS libsdl2-2.0-0)
+  include(CPack)
+endif()

@@ -1,0 +1,120 @@
+#include "rayweld/photos.h"
+
+#include <array>
+#include <string>
+
+#include "arrays.h"
+#include "models.h"
+#include "rayweld/files.h"
+#include "rayweld/model_io.h"
+#include "rayweld/report.h"
+#include "rayweld/shared_job.h"
+
+namespace rayweld::python {
+namespace {
+
+namespace fs = std::filesystem;
+
+decltype(PhotoOptions::pairs) ToPairs(nb::handle pairs) {
+  auto path = Get<fs::path>(pairs, "pairs");
+  if (nb::isinstance<nb::str>(pairs)) {
+    if (path == "auto") return Pairing::kAuto;
+    if (path == "exhaustive") return Pairing::kExhaustive;
+    if (path == "sequential") return Pairing::kSequential;
+  }
+  std::error_code missing;
+  Require(fs::exists(path, missing),
+          "pairs is {}; pass auto, exhaustive, sequential or a file that exists", path.string());
+  return path;
+}
+
+PhotoOptions ToPhotoOptions(const nb::dict& given) {
+  PhotoOptions options{.stores_short_runs = true};
+  Keywords keywords(given);
+  if (const nb::handle lens = keywords.Find("lens")) options.lens = ToLens(lens, "lens");
+  keywords.Read("single_camera", options.single_camera);
+  keywords.Read("camera_parameters", options.camera_parameters);
+  keywords.Read("masks", options.masks);
+  keywords.Read("max_features", options.max_features);
+  if (const nb::handle pairs = keywords.Find("pairs")) options.pairs = ToPairs(pairs);
+  keywords.Read("georeference", options.georeference);
+  keywords.Read("store", options.store);
+  keywords.Read("seed", options.seed);
+  keywords.RefuseOthers();
+  return options;
+}
+
+void WriteOutput(const fs::path& out, const PhotoReconstruction& job, std::string_view device) {
+  for (std::size_t i = 0; i < job.models.size(); ++i) {
+    WriteModel(out / "sparse" / std::to_string(i), job.models[i]);
+  }
+  WritePly(out / "points.ply", job.models.front());
+  WriteReportPage(out / "report.html", job, device);
+}
+
+nb::dict Reasons(const std::vector<LeftOut>& photos) {
+  nb::dict reasons;
+  for (const auto& [name, reason] : photos) reasons[ToText(name)] = ToText(reason);
+  return reasons;
+}
+
+nb::object TextOrNone(const std::optional<std::string>& text) {
+  return text ? nb::object(ToText(*text)) : nb::none();
+}
+
+nb::tuple FieldsOfFit(const Georeference& fit) {
+  nb::list outliers;
+  for (const std::string& name : fit.outliers) outliers.append(ToText(name));
+  return nb::make_tuple(TextOrNone(fit.failure), fit.origin.latitude_deg, fit.origin.longitude_deg,
+                        fit.origin.altitude_m, fit.fixes, outliers, fit.residual_m,
+                        fit.uncertainty_deg);
+}
+
+nb::tuple ReconstructFolder(Session& session, nb::handle photos, nb::handle out_folder,
+                            const nb::dict& given) {
+  const auto folder = Get<fs::path>(photos, "photos");
+  const auto out = Get<std::optional<fs::path>>(out_folder, "out");
+  const PhotoOptions options = ToPhotoOptions(given);
+  Context& context = session.context();
+  const PhotoReconstruction job = WithoutGil([&] {
+    if (out) PrepareOutputFolder(*out);
+    PhotoReconstruction done = ReconstructPhotos(context, folder, options);
+    if (out && !done.models.empty() && !session.cancelled()) {
+      WriteOutput(*out, done, context.device_name());
+    }
+    return done;
+  });
+
+  nb::list models;
+  for (const Model& model : job.models) models.append(FieldsOf(model));
+  nb::list georeferences;
+  for (const Georeference& fit : job.georeferences) georeferences.append(FieldsOfFit(fit));
+  nb::list seconds;
+  for (const StageTime& time : job.seconds)
+    seconds.append(nb::make_tuple(time.stage, time.seconds));
+  const Reused reused = job.reused.value_or(Reused{});
+  return nb::make_tuple(models, georeferences, seconds, TextOrNone(job.failure), job.images,
+                        job.pairs, Reasons(job.skipped), Reasons(job.unregistered), reused.photos,
+                        reused.pairs, context.device_name());
+}
+
+void OpenJob(SharedJob* job, Session& session, nb::handle photos, const nb::dict& given) {
+  const auto folder = Get<fs::path>(photos, "photos");
+  const PhotoOptions options = ToPhotoOptions(given);
+  WithoutGil([&] { new (job) SharedJob(session.context(), folder, options); });
+}
+
+}  // namespace
+
+void BindPhotos(nb::module_& module) {
+  const auto any = nb::arg().none();
+  module.def("reconstruct", ReconstructFolder, nb::arg(), any, any, nb::arg());
+  const nb::call_guard<nb::gil_scoped_release> without_gil;
+  nb::class_<SharedJob>(module, "SharedJob")
+      .def("__init__", OpenJob, nb::keep_alive<1, 2>())
+      .def("files", &SharedJob::files)
+      .def("extract", &SharedJob::Extract, without_gil)
+      .def("match", &SharedJob::Match, without_gil);
+}
+
+}  // namespace rayweld::python

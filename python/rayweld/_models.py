@@ -1,0 +1,185 @@
+"""COLMAP models and BAL problems, as NumPy arrays, and their files."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._arrays import host_rows
+from ._errors import ArgumentError
+from ._sessions import SHARED
+
+FilePath: TypeAlias = str | os.PathLike[str]
+Lens: TypeAlias = Literal[
+    "SIMPLE_PINHOLE", "PINHOLE", "SIMPLE_RADIAL", "RADIAL", "OPENCV", "OPENCV_FISHEYE"
+]
+
+
+def rotation_matrix(quaternion: Sequence[float] | NDArray[np.float64]) -> NDArray[np.float64]:
+    w, x, y, z = quaternion
+    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]], np.float64)
+    return np.asarray(np.eye(3) + 2 * w * cross + 2 * cross @ cross)
+
+
+@dataclass(eq=False)
+class Camera:
+    """Intrinsics. The top-left pixel's centre is (0, 0); COLMAP's files add 0.5 to cx and cy."""
+
+    lens: Lens
+    width: int
+    height: int
+    parameters: NDArray[np.float64]
+    """In COLMAP's order: one or two focal lengths, cx, cy, then the distortion."""
+    id: int = 1
+
+
+@dataclass(eq=False)
+class View:
+    """A registered photo. A point x is at `rotation @ x + translation` for its camera."""
+
+    id: int
+    name: str
+    camera: int
+    """An index into `Model.cameras`."""
+    quaternion: NDArray[np.float64]
+    """w, x, y and z, of unit length."""
+    translation: NDArray[np.float64]
+    pixels: NDArray[np.float64]
+    """(N, 2): every feature, with or without a point."""
+
+    @property
+    def rotation(self) -> NDArray[np.float64]:
+        """`quaternion` as a 3x3 matrix."""
+        return rotation_matrix(self.quaternion)
+
+    @property
+    def centre(self) -> NDArray[np.float64]:
+        """Where the camera is in the world."""
+        return -self.rotation.T @ self.translation
+
+
+@dataclass(eq=False, repr=False)
+class Model:
+    """Cameras and points."""
+
+    cameras: list[Camera]
+    views: list[View]
+    points: NDArray[np.float64]
+    """(P, 3)"""
+    colours: NDArray[np.uint8]
+    """(P, 3)"""
+    errors_px: NDArray[np.float64]
+    """(P,): the mean reprojection error of each track."""
+    point_ids: NDArray[np.uint64]
+    """(P,)"""
+    track_offsets: NDArray[np.int32]
+    """(P + 1,): where each point's observations start."""
+    observations: NDArray[np.int32]
+    """(K, 2): an index into `views`, and one into that view's `pixels`."""
+
+    def track(self, point: int) -> NDArray[np.int32]:
+        """The observations of the point with this index."""
+        return self.observations[self.track_offsets[:-1][point] : self.track_offsets[1:][point]]
+
+    def __repr__(self) -> str:
+        cameras, views, points = len(self.cameras), len(self.views), len(self.points)
+        return f"<Model of {cameras} cameras, {views} views and {points} points>"
+
+
+@dataclass(eq=False)
+class BalProblem:
+    """A problem as in "Bundle Adjustment in the Large", whose cameras look along -z."""
+
+    cameras: NDArray[np.float64]
+    """(C, 9): a rotation vector, a translation, the focal length, k1 and k2."""
+    points: NDArray[np.float64]
+    """(P, 3)"""
+    camera_indices: NDArray[np.int32]
+    """(K,): the camera of each observation."""
+    point_indices: NDArray[np.int32]
+    """(K,)"""
+    pixels: NDArray[np.float64]
+    """(K, 2), from the image's centre."""
+
+
+def model_from_fields(fields: tuple[Any, ...]) -> Model:
+    cameras, views, *arrays = fields
+    return Model([Camera(*camera) for camera in cameras], [View(*view) for view in views], *arrays)
+
+
+def _require_type(value: object, name: str, wanted: type) -> None:
+    if not isinstance(value, wanted):
+        raise TypeError(f"{name} is of type {type(value).__name__}; pass a {wanted.__name__}")
+
+
+def packed_model(model: Model) -> Model:
+    """The same model, with arrays as the native module takes them."""
+    _require_type(model, "model", Model)
+    for i, camera in enumerate(model.cameras):
+        _require_type(camera, f"cameras[{i}]", Camera)
+    views = []
+    for i, view in enumerate(model.views):
+        _require_type(view, f"views[{i}]", View)
+        pixels = host_rows(view.pixels, f"views[{i}].pixels", "float64", 2)
+        views.append(replace(view, pixels=pixels))
+    return Model(
+        list(model.cameras),
+        views,
+        host_rows(model.points, "points", "float64", 3),
+        host_rows(model.colours, "colours", "uint8", 3),
+        host_rows(model.errors_px, "errors_px", "float64"),
+        host_rows(model.point_ids, "point_ids", "uint64"),
+        host_rows(model.track_offsets, "track_offsets", "int32"),
+        host_rows(model.observations, "observations", "int32", 2),
+    )
+
+
+def _indices(value: object, name: str, count: int) -> NDArray[np.int32]:
+    indices = host_rows(value, name, "int32")
+    if len(wrong := np.flatnonzero((indices < 0) | (indices >= count))):
+        raise ArgumentError(f"{name}[{wrong[0]}] is {indices[wrong[0]]}; pass 0 to {count - 1}")
+    return indices
+
+
+def packed_bal(problem: BalProblem) -> BalProblem:
+    """The same problem, with arrays as the native module takes them."""
+    _require_type(problem, "problem", BalProblem)
+    cameras = host_rows(problem.cameras, "cameras", "float64", 9)
+    points = host_rows(problem.points, "points", "float64", 3)
+    return BalProblem(
+        cameras,
+        points,
+        _indices(problem.camera_indices, "camera_indices", len(cameras)),
+        _indices(problem.point_indices, "point_indices", len(points)),
+        host_rows(problem.pixels, "pixels", "float64", 2),
+    )
+
+
+def read_colmap(folder: FilePath) -> Model:
+    """Read the binary COLMAP model in a folder such as sparse/0 or, failing that, the text one."""
+    return model_from_fields(SHARED.run(lambda _: _core.read_colmap(folder), "cpu"))
+
+
+def write_colmap(
+    folder: FilePath, model: Model, *, format: Literal["binary", "text", "both"] = "binary"
+) -> None:
+    """Write a COLMAP model into a folder, which is made if needed, in place of any that it has."""
+    packed = packed_model(model)
+    SHARED.run(lambda _: _core.write_colmap(folder, packed, format), "cpu")
+
+
+def read_bal(path: FilePath) -> BalProblem:
+    """Read a plain, gzip or bzip2 BAL file."""
+    return BalProblem(*SHARED.run(lambda session: _core.read_bal(session, path), "cpu"))
+
+
+def write_bal(path: FilePath, problem: BalProblem) -> None:
+    """Write a BAL file, compressed if its name ends in .gz or .bz2. It reads back exactly."""
+    packed = packed_bal(problem)
+    SHARED.run(lambda session: _core.write_bal(session, path, packed), "cpu")
