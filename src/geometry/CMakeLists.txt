@@ -1,5 +1,5 @@
 rayweld_add_layer(geometry
-  SOURCES resect.cc triangulate.cc two_view.cc
+  SOURCES resect.cc two_view.cc
   CUDA_SOURCES ransac_essential.cu ransac_projective.cu
   USES runtime)
 

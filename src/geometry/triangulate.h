@@ -1,10 +1,15 @@
 // A point from its sightings in placed cameras, some of which may be wrong.
 #pragma once
 
+#include <array>
+#include <cmath>
+#include <limits>
 #include <optional>
 #include <span>
 
+#include "math/factor.h"
 #include "math/lens.h"
+#include "math/random.h"
 #include "math/rigid.h"
 
 namespace rayweld {
@@ -15,7 +20,7 @@ struct PlacedCamera {
       : camera_from_world(pose), centre(Centre(pose)), intrinsics(lens) {}
 
   /// The unit direction of a pixel in the world.
-  Vec3d Ray(const Vec2d& pixel) const {
+  HOST_DEVICE Vec3d Ray(const Vec2d& pixel) const {
     return Transpose(camera_from_world.rotation) *
            Normalized(Homogeneous(Unproject(intrinsics, pixel)));
   }
@@ -26,7 +31,7 @@ struct PlacedCamera {
 };
 
 struct Sighting {
-  Sighting(const PlacedCamera& seen_by, const Vec2d& seen_at)
+  HOST_DEVICE Sighting(const PlacedCamera& seen_by, const Vec2d& seen_at)
       : camera(&seen_by), pixel(seen_at), ray(seen_by.Ray(seen_at)) {}
 
   const PlacedCamera* camera;
@@ -35,9 +40,138 @@ struct Sighting {
   bool is_inlier = false;
 };
 
+namespace triangulation {
+
+inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+/// The point nearest to the inliers' rays.
+HOST_DEVICE inline std::optional<Vec3d> Intersect(std::span<const Sighting> sightings) {
+  Mat3d normal{};
+  Vec3d point{};
+  for (const Sighting& sighting : sightings) {
+    if (!sighting.is_inlier) continue;
+    const Mat3d across = Identity<double, 3>() - sighting.ray * Transpose(sighting.ray);
+    normal += across;
+    point += across * sighting.camera->centre;
+  }
+  if (!SolvePositive(normal, point)) return std::nullopt;
+  return point;
+}
+
+/// One Gauss-Newton step on the inliers' reprojection errors.
+HOST_DEVICE inline Vec3d Refine(std::span<const Sighting> sightings, const Vec3d& point) {
+  Mat3d normal{};
+  Vec3d step{};
+  for (const Sighting& sighting : sightings) {
+    if (!sighting.is_inlier) continue;
+    const PlacedCamera& camera = *sighting.camera;
+    const Vec3d local = camera.camera_from_world * point;
+    const Mat<double, 2, 3> jacobian =
+        ProjectionJacobian(camera.intrinsics, local) * camera.camera_from_world.rotation;
+    normal += Transpose(jacobian) * jacobian;
+    step -= Transpose(jacobian) * (Project(camera.intrinsics, local) - sighting.pixel);
+  }
+  return SolvePositive(normal, step) ? point + step : point;
+}
+
+HOST_DEVICE inline double SquaredError(const Sighting& sighting, const Vec3d& point) {
+  // A barrel lens folds far-off directions back into the image, so the ray must roughly agree too.
+  constexpr double kMinCosine = 0.98;
+  const PlacedCamera& camera = *sighting.camera;
+  const Vec3d offset = point - camera.centre;
+  const double depth = Dot(offset, sighting.ray);
+  if (depth <= 0 || Square(depth) < Square(kMinCosine) * SquaredNorm(offset)) return kInfinity;
+  return SquaredNorm(Project(camera.intrinsics, camera.camera_from_world.rotation * offset) -
+                     sighting.pixel);
+}
+
+struct Support {
+  int inliers = 0;
+  double cost = 0;
+};
+
+HOST_DEVICE inline Support MarkInliers(std::span<Sighting> sightings, const Vec3d& point,
+                                       double max_squared) {
+  Support support;
+  for (Sighting& sighting : sightings) {
+    const double squared = SquaredError(sighting, point);
+    sighting.is_inlier = squared < max_squared;
+    support.inliers += sighting.is_inlier ? 1 : 0;
+    support.cost += sighting.is_inlier ? squared : max_squared;
+  }
+  return support;
+}
+
+HOST_DEVICE inline bool HasParallax(std::span<const Sighting> sightings, double min_angle) {
+  const double max_cosine = std::cos(min_angle);
+  for (std::size_t i = 0; i < sightings.size(); ++i) {
+    for (std::size_t j = sightings.size() - 1; j > i && sightings[i].is_inlier; --j) {
+      if (sightings[j].is_inlier && Dot(sightings[i].ray, sightings[j].ray) < max_cosine)
+        return true;
+    }
+  }
+  return false;
+}
+
+/// The best of the points that two sightings give: every two, or for a long track a sample.
+HOST_DEVICE inline std::optional<Vec3d> BestOfPairs(std::span<Sighting> sightings,
+                                                    double max_squared) {
+  constexpr int kMaxTrials = 21;
+  const auto count = static_cast<int>(sightings.size());
+  std::optional<Vec3d> best;
+  double best_cost = kInfinity;
+  const auto try_pair = [&](int i, int j) {
+    std::array<Sighting, 2> pair{sightings[i], sightings[j]};
+    pair[0].is_inlier = pair[1].is_inlier = true;
+    const std::optional<Vec3d> point = Intersect(pair);
+    if (!point) return;
+    const double cost = MarkInliers(sightings, *point, max_squared).cost;
+    if (cost >= best_cost) return;
+    best_cost = cost;
+    best = point;
+  };
+  if (count * (count - 1) / 2 <= kMaxTrials) {
+    for (int i = 0; i < count; ++i) {
+      for (int j = 0; j < i; ++j) try_pair(i, j);
+    }
+  } else {
+    Random random(count);
+    for (int trial = 0; trial < kMaxTrials; ++trial) {
+      const int i = random.Below(count);
+      try_pair(i, (i + 1 + random.Below(count - 1)) % count);
+    }
+  }
+  return best;
+}
+
+}  // namespace triangulation
+
 /// The point with the least reprojection error among the most sightings that agree, which it marks.
 /// There is none unless two of them lie at least `min_angle` radians apart.
-std::optional<Vec3d> TriangulateRobustly(std::span<Sighting> sightings, double max_error_px,
-                                         double min_angle);
+HOST_DEVICE inline std::optional<Vec3d> TriangulateRobustly(std::span<Sighting> sightings,
+                                                            double max_error_px, double min_angle) {
+  using namespace triangulation;
+  const double max_squared = Square(max_error_px);
+  for (Sighting& sighting : sightings) sighting.is_inlier = true;
+  if (!HasParallax(sightings, min_angle)) return std::nullopt;
+
+  std::optional<Vec3d> point = Intersect(sightings);
+  if (!point) return std::nullopt;
+  point = Refine(sightings, *point);
+  int inliers = MarkInliers(sightings, *point, max_squared).inliers;
+  if (inliers < std::ssize(sightings) && sightings.size() > 2) {
+    // A point from two rays is rough, so the first round of inliers is drawn more widely.
+    constexpr double kWider = 4;
+    point = BestOfPairs(sightings, kWider * max_squared);
+    if (!point) return std::nullopt;
+    inliers = MarkInliers(sightings, *point, kWider * max_squared).inliers;
+    for (int round = 0; round < 2 && inliers >= 2; ++round) {
+      point = Refine(sightings, *point);
+      inliers = MarkInliers(sightings, *point, max_squared).inliers;
+    }
+  }
+  if (inliers < 2 || !HasParallax(sightings, min_angle)) return std::nullopt;
+  return point;
+}
 
 }  // namespace rayweld

@@ -6,6 +6,7 @@
 #include "bundle/positioning.h"
 #include "sfm/rotation_averaging.h"
 #include "sfm/rounds.h"
+#include "sfm/track_building.h"
 
 namespace rayweld {
 namespace {
@@ -89,7 +90,7 @@ void PlaceCameras(const Job& job, const Rotations& rotations, const Tracks& trac
 Scene MapGlobally(const Job& job, Scene scene, PoseGraph graph) {
   const Rotations rotations = FindRotations(graph, scene.images());
   job.clock.Finish("rotations");
-  const Tracks tracks = BuildTracks(job.evidence, graph);
+  const Tracks tracks = BuildTracks(job, graph);
   job.clock.Finish("tracks");
   PlaceCameras(job, rotations, WithParallax(job, rotations, scene, tracks), scene);
   job.clock.Finish("positions");

@@ -7,6 +7,7 @@
 #include "geometry/resect.h"
 #include "sfm/lenses.h"
 #include "sfm/refinement.h"
+#include "sfm/track_building.h"
 #include "sfm/triangulation.h"
 
 namespace rayweld {
@@ -30,7 +31,7 @@ Tracks TracksForGrowth(const Job& job, const PoseGraph& graph, const Scene& scen
       mixed.is_inlier[i] = leads_out ? 1 : graph.is_inlier[i];
     }
   }
-  return BuildTracks(job.evidence, mixed);
+  return BuildTracks(job, mixed);
 }
 
 class Growth {

@@ -4,6 +4,7 @@
 #include "runtime/backend.h"
 #include "sfm/evidence.h"
 #include "sfm/stage_clock.h"
+#include "sfm/view_graph.h"
 
 namespace rayweld {
 
@@ -14,6 +15,7 @@ inline constexpr double kMinParallax = Radians(1.5);
 struct Job {
   Context& context;
   const Evidence& evidence;
+  const DeviceEvidence& on_device;
   const MapperOptions& options;
   StageClock& clock;
 

@@ -45,8 +45,8 @@ Scene Unplaced(const Scene& scene) {
 }
 
 /// Maps a part, and again from the start for as long as that changes the cameras much.
-Scene MapAndCalibrate(const Job& job, const DeviceEvidence& on_device, Scene start,
-                      const PoseGraph& part, const std::vector<bool>& is_open) {
+Scene MapAndCalibrate(const Job& job, Scene start, const PoseGraph& part,
+                      const std::vector<bool>& is_open) {
   constexpr int kMaxRepeats = 4;
   const Capture original = start.capture;
   Scene scene = MapScene(job, start, part);
@@ -56,7 +56,7 @@ Scene MapAndCalibrate(const Job& job, const DeviceEvidence& on_device, Scene sta
     if (!revised && (is_whole || !LensesChanged(start.capture, scene.capture))) break;
     start = Unplaced(revised ? *revised : scene);
     const PoseGraph graph =
-        Restrict(EstimatePoseGraph(job.context, on_device, start.capture), is_open);
+        Restrict(EstimatePoseGraph(job.context, job.on_device, start.capture), is_open);
     job.clock.Finish("verify");
     Scene again = MapScene(job, start, graph);
     // A focal length for each image always fits a little better, and can bend a flat scene far.
@@ -91,7 +91,11 @@ Mapping Reconstruct(Context& context, const Capture& capture, const FeatureSet& 
   const PoseGraph graph = EstimatePoseGraph(context, on_device, calibrated);
   clock.Finish("verify");
 
-  const Job job{.context = context, .evidence = evidence, .options = options, .clock = clock};
+  const Job job{.context = context,
+                .evidence = evidence,
+                .on_device = on_device,
+                .options = options,
+                .clock = clock};
   const Scene start{.capture = calibrated,
                     .first_guess = calibrated.cameras,
                     .poses = std::vector<std::optional<Rigid3d>>(evidence.images())};
@@ -103,7 +107,7 @@ Mapping Reconstruct(Context& context, const Capture& capture, const FeatureSet& 
   std::vector<bool> is_placed(evidence.images());
   for (PoseGraph part = Restrict(graph, is_open); !part.edges.empty();
        part = Restrict(graph, is_open)) {
-    const Scene scene = MapAndCalibrate(job, on_device, start, part, is_open);
+    const Scene scene = MapAndCalibrate(job, start, part, is_open);
     // Two photos alone are weak evidence of a scene of their own.
     if (scene.CountPlaced() >= (mapping.models.empty() ? 2 : 3)) {
       mapping.models.push_back(ExportModel(evidence, scene));
@@ -120,7 +124,7 @@ Mapping Reconstruct(Context& context, const Capture& capture, const FeatureSet& 
   std::ranges::stable_sort(mapping.models, std::greater{},
                            [](const Model& model) { return model.views.size(); });
 
-  mapping.unregistered = ExplainLeftOut(job, on_device, capture, graph, is_placed);
+  mapping.unregistered = ExplainLeftOut(job, capture, graph, is_placed);
   mapping.seconds = clock.times();
   return mapping;
 }

@@ -19,8 +19,7 @@ std::vector<TwoViewFit> FitHomographies(Context& context, const DeviceEvidence& 
 
 }  // namespace
 
-std::vector<LeftOut> ExplainLeftOut(const Job& job, const DeviceEvidence& on_device,
-                                    const Capture& capture, const PoseGraph& graph,
+std::vector<LeftOut> ExplainLeftOut(const Job& job, const Capture& capture, const PoseGraph& graph,
                                     const std::vector<bool>& is_placed) {
   constexpr int kFewFeatures = 100;
   constexpr double kFlatShare = 0.9;
@@ -30,7 +29,7 @@ std::vector<LeftOut> ExplainLeftOut(const Job& job, const DeviceEvidence& on_dev
   std::vector<TwoViewFit> homographies;
   for (const Edge& edge : graph.edges) {
     if (is_placed[edge.first] && is_placed[edge.second]) continue;
-    if (homographies.empty()) homographies = FitHomographies(job.context, on_device);
+    if (homographies.empty()) homographies = FitHomographies(job.context, job.on_device);
     for (const int image : {edge.first, edge.second}) {
       inliers[image] += edge.inliers;
       flat_inliers[image] += std::min(edge.inliers, homographies[edge.pair].inliers);

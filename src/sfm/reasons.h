@@ -8,8 +8,7 @@
 namespace rayweld {
 
 /// For each image that is in no model: the cause, a colon, and what to do about it.
-std::vector<LeftOut> ExplainLeftOut(const Job& job, const DeviceEvidence& on_device,
-                                    const Capture& capture, const PoseGraph& graph,
+std::vector<LeftOut> ExplainLeftOut(const Job& job, const Capture& capture, const PoseGraph& graph,
                                     const std::vector<bool>& is_placed);
 
 }  // namespace rayweld

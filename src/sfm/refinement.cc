@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "geometry/two_view_models.h"
+#include "runtime/memory.h"
+#include "runtime/run.h"
+#include "sfm/scene_steps.h"
 
 namespace rayweld {
 namespace {
@@ -68,7 +70,13 @@ BundleSummary AdjustCameras(const Job& job, const AdjustmentPlan& plan, Scene& s
           {.camera = scene.capture.images[image].camera, .camera_from_world = ToPose(*pose)});
     }
   }
-  for (const int point : ChoosePoints(scene, plan.tracks_per_image)) {
+  // In a large scene every camera is held by many others, and needs fewer points of its own.
+  constexpr int kObservationBudget = 3'000'000;
+  constexpr int kLeastQuota = 1500;
+  const int quota =
+      std::min(plan.tracks_per_image,
+               std::max(kLeastQuota, kObservationBudget / std::max(scene.CountPlaced(), 1)));
+  for (const int point : ChoosePoints(scene, quota)) {
     for (const Observation& seen : scene.tracks[point]) {
       problem.observations.push_back({.view = view_of[seen.view],
                                       .point = static_cast<int>(problem.points.size()),
@@ -109,38 +117,43 @@ PoseGraph VerifyByPoses(const Job& job, const Scene& scene, double max_error_px)
   // Matches of a repeated pattern agree with the true poses only here and there.
   constexpr double kMinShare = 0.25;
   constexpr int kMinInliers = 8;
-  PoseGraph graph{.edges = std::vector<Edge>(evidence.pairs.size()),
-                  .is_inlier = std::vector<std::uint8_t>(evidence.matches.size())};
-  job.cpu().ForEach(static_cast<int>(evidence.pairs.size()), [&](int pair) {
+  PoseGraph graph;
+  std::vector<PosedPair> posed;
+  for (int pair = 0; pair < std::ssize(evidence.pairs); ++pair) {
     const auto [first, second] = evidence.pairs[pair];
     const auto& first_pose = scene.poses[first];
     const auto& second_pose = scene.poses[second];
-    if (!first_pose || !second_pose) return;
-    Edge edge{.pair = pair,
-              .first = first,
-              .second = second,
-              .second_from_first = *second_pose * Inverse(*first_pose)};
-    const Essential model =
-        Essential::From(Cast<float>(edge.second_from_first.rotation),
-                        Cast<float>(Normalized(edge.second_from_first.translation)));
-    const Intrinsics<float> a = Cast<float>(scene.IntrinsicsOf(first));
-    const Intrinsics<float> b = Cast<float>(scene.IntrinsicsOf(second));
-    const float max_squared =
-        Square(2 * static_cast<float>(max_error_px * evidence.pixel_unit) / (a.fx + b.fx));
-    for (int i = evidence.offsets[pair]; i < evidence.offsets[pair + 1]; ++i) {
-      const Keypoint& p =
-          evidence.KeypointOf({.view = first, .feature = evidence.matches[i].first});
-      const Keypoint& q =
-          evidence.KeypointOf({.view = second, .feature = evidence.matches[i].second});
-      const SquaredError error = model.Error(
-          {.first = Unproject(a, {p.x, p.y}).entries, .second = Unproject(b, {q.x, q.y}).entries},
-          max_squared);
-      graph.is_inlier[i] = error.numerator < max_squared * error.denominator ? 1 : 0;
-      edge.inliers += graph.is_inlier[i];
-    }
-    if (edge.inliers >= kMinShare * std::ssize(evidence.MatchesOf(pair))) graph.edges[pair] = edge;
+    if (!first_pose || !second_pose) continue;
+    const Rigid3d motion = *second_pose * Inverse(*first_pose);
+    graph.edges.push_back(
+        {.pair = pair, .first = first, .second = second, .second_from_first = motion});
+    posed.push_back({.begin = evidence.offsets[pair],
+                     .end = evidence.offsets[pair + 1],
+                     .first_node = evidence.Node({.view = first}),
+                     .second_node = evidence.Node({.view = second}),
+                     .model = Essential::From(Cast<float>(motion.rotation),
+                                              Cast<float>(Normalized(motion.translation))),
+                     .first = Cast<float>(scene.IntrinsicsOf(first)),
+                     .second = Cast<float>(scene.IntrinsicsOf(second))});
+  }
+  Context& context = job.context;
+  const Buffer<PosedPair> pairs = ToDevice(context, posed);
+  Buffer<std::uint8_t> is_inlier = Zeros<std::uint8_t>(context, std::ssize(evidence.matches));
+  Buffer<int> counts(context, pairs.size());
+  Run(context,
+      MarkEpipolarInliers{.pairs = pairs,
+                          .keypoints = job.on_device.features.keypoints,
+                          .matches = job.on_device.matches.matches,
+                          .max_error_px = static_cast<float>(max_error_px * evidence.pixel_unit),
+                          .is_inlier = is_inlier,
+                          .inliers = counts});
+  graph.is_inlier = ToHost(context, is_inlier);
+  const std::vector<int> inliers = ToHost(context, counts);
+  for (std::size_t i = 0; i < inliers.size(); ++i) graph.edges[i].inliers = inliers[i];
+  std::erase_if(graph.edges, [&](const Edge& edge) {
+    return edge.inliers < kMinInliers ||
+           edge.inliers < kMinShare * std::ssize(evidence.MatchesOf(edge.pair));
   });
-  std::erase_if(graph.edges, [](const Edge& edge) { return edge.inliers < kMinInliers; });
   SortByStrength(graph.edges);
   return graph;
 }

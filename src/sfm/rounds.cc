@@ -5,6 +5,7 @@
 #include "sfm/consistency.h"
 #include "sfm/lenses.h"
 #include "sfm/refinement.h"
+#include "sfm/track_building.h"
 #include "sfm/triangulation.h"
 
 namespace rayweld {
@@ -47,7 +48,7 @@ void Settle(const Job& job, const Tracks& tracks, Scene& scene) {
 void Polish(const Job& job, Scene& scene) {
   Tracks tracks;
   const auto run = [&](const Round& round) {
-    tracks = BuildTracks(job.evidence, VerifyByPoses(job, scene, round.max_error_px));
+    tracks = BuildTracks(job, VerifyByPoses(job, scene, round.max_error_px));
     job.clock.Finish("tracks");
     RunRound(job, tracks, round, scene);
   };

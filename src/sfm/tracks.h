@@ -36,11 +36,6 @@ class TracksByImage {
   std::vector<std::vector<int>> lists_;
 };
 
-/// Joins the graph's inlier matches, those of the strongest edges first. A match that would put two
-/// features of one image in a track is left out, so one wrong match cannot fuse two long tracks.
-/// Each track is sorted by image.
-Tracks BuildTracks(const Evidence& evidence, const PoseGraph& graph);
-
 /// The longest tracks, until every image is in `quota` of them or has no more. In rising order.
 std::vector<int> ChooseTracks(const Tracks& tracks, int images, int quota);
 

@@ -1,51 +1,64 @@
 #include "sfm/triangulation.h"
 
-#include "geometry/triangulate.h"
+#include <algorithm>
+
+#include "runtime/memory.h"
+#include "runtime/run.h"
+#include "sfm/scene_steps.h"
 
 namespace rayweld {
 
 std::vector<int> Triangulate(const Job& job, const Tracks& tracks, double max_error_px,
                              Scene& scene) {
-  const Evidence& evidence = job.evidence;
-  std::vector<PlacedCamera> cameras(scene.images());
+  Context& context = job.context;
+  std::vector<std::optional<PlacedCamera>> placed(scene.images());
   for (int image = 0; image < scene.images(); ++image) {
-    if (scene.poses[image]) cameras[image] = scene.Placed(image);
+    if (scene.poses[image]) placed[image] = scene.Placed(image);
   }
-
-  std::vector<std::optional<Vec3d>> points(tracks.size());
-  std::vector<std::uint8_t> agrees(tracks.observations.size());
-  job.cpu().ForRanges(tracks.size(), 64, [&](int begin, int end) {
-    std::vector<Sighting> sightings;
-    std::vector<int> sources;
-    for (int track = begin; track < end; ++track) {
-      sightings.clear();
-      sources.clear();
-      for (int i = tracks.offsets[track]; i < tracks.offsets[track + 1]; ++i) {
-        const Observation& seen = tracks.observations[i];
-        if (!scene.poses[seen.view]) continue;
-        sightings.emplace_back(cameras[seen.view], evidence.Pixel(seen));
-        sources.push_back(i);
-      }
-      points[track] =
-          TriangulateRobustly(sightings, max_error_px * evidence.pixel_unit, kMinParallax);
-      for (std::size_t i = 0; i < sources.size(); ++i) {
-        agrees[sources[i]] = sightings[i].is_inlier ? 1 : 0;
-      }
-    }
-  });
+  const auto cameras = ToDevice(context, placed);
 
   std::vector<int> track_of;
+  track_of.reserve(tracks.size());
   scene.points.clear();
-  scene.tracks = {};
-  for (int track = 0; track < tracks.size(); ++track) {
-    const std::optional<Vec3d>& point = points[track];
-    if (!point) continue;
-    track_of.push_back(track);
-    scene.points.push_back(*point);
-    for (int i = tracks.offsets[track]; i < tracks.offsets[track + 1]; ++i) {
-      if (agrees[i] != 0) scene.tracks.observations.push_back(tracks.observations[i]);
+  scene.points.reserve(tracks.size());
+  scene.tracks.offsets.assign(1, 0);
+  scene.tracks.observations.clear();
+  scene.tracks.observations.reserve(tracks.observations.size());
+  // A batch's scratch memory stays under that of the features' descriptors.
+  const int batch = std::clamp(static_cast<int>(job.evidence.keypoints.size() / 4), 1, 1 << 18);
+  for (int first = 0; first < tracks.size(); first += batch) {
+    const int count = std::min(batch, tracks.size() - first);
+    const auto host_offsets = std::span(tracks.offsets).subspan(first, count + 1);
+    const auto seen =
+        std::span(tracks.observations)
+            .subspan(host_offsets.front(), host_offsets.back() - host_offsets.front());
+    const Buffer<int> offsets = ToDevice(context, host_offsets);
+    const Buffer<Observation> observations = ToDevice(context, seen);
+    Buffer<Sighting> scratch(context, observations.size());
+    Buffer<Vec3d> found(context, count);
+    Buffer<std::uint8_t> marks(context, observations.size());
+    Run(context, TriangulateTracks{.offsets = offsets,
+                                   .observations = observations,
+                                   .cameras = cameras,
+                                   .keypoints = job.on_device.features.keypoints,
+                                   .capacity = job.evidence.capacity,
+                                   .max_error_px = max_error_px * job.evidence.pixel_unit,
+                                   .min_parallax = kMinParallax,
+                                   .scratch = scratch,
+                                   .points = found,
+                                   .agrees = marks});
+    const std::vector<Vec3d> points = ToHost(context, found);
+    const std::vector<std::uint8_t> agrees = ToHost(context, marks);
+    for (int track = 0, i = 0; track < count; ++track) {
+      for (; i < host_offsets[track + 1] - host_offsets.front(); ++i) {
+        if (agrees[i] != 0) scene.tracks.observations.push_back(seen[i]);
+      }
+      const auto end = static_cast<int>(scene.tracks.observations.size());
+      if (end == scene.tracks.offsets.back()) continue;
+      scene.tracks.offsets.push_back(end);
+      scene.points.push_back(points[track]);
+      track_of.push_back(first + track);
     }
-    scene.tracks.offsets.push_back(static_cast<int>(scene.tracks.observations.size()));
   }
   return track_of;
 }

@@ -99,11 +99,16 @@ TEST_P(MapperTest, GrowsTheSceneWhereThePairsGiveFalseRotations) {
   const Capture capture = scenes.CaptureWith(scenes.truth().cameras[0]);
   const FeatureSet features = scenes.Features(context());
   const MatchSet matches = scenes.Matches(context());
-  PoseGraph graph = EstimatePoseGraph(context(), {features, matches, {}}, capture);
+  const DeviceEvidence on_device{features, matches, {}};
+  PoseGraph graph = EstimatePoseGraph(context(), on_device, capture);
   const Evidence evidence(context(), capture, features, matches);
   const MapperOptions options;
   StageClock clock;
-  const Job job{.context = context(), .evidence = evidence, .options = options, .clock = clock};
+  const Job job{.context = context(),
+                .evidence = evidence,
+                .on_device = on_device,
+                .options = options,
+                .clock = clock};
   const Scene start{.capture = capture,
                     .first_guess = capture.cameras,
                     .poses = std::vector<std::optional<Rigid3d>>(8)};

@@ -7,7 +7,6 @@
 #include "sfm/calibration.h"
 #include "sfm/consistency.h"
 #include "sfm/rotation_averaging.h"
-#include "sfm/tracks.h"
 
 namespace rayweld {
 namespace {
@@ -67,24 +66,6 @@ TEST(CalibrationTest, FindsTheFocalLengthsOfTwoCameras) {
   for (int i = 0; i < 2; ++i) {
     EXPECT_NEAR(cameras[i].parameters[0], focal[i], 0.015 * focal[i]);  // The search's step.
   }
-}
-
-TEST(TracksTest, AWeakerPairCannotPutTwoFeaturesOfAnImageInOneTrack) {
-  Context context({.device = Device::kCpu});
-  const MatchSet matches{
-      .pairs = {{0, 1}, {1, 2}, {0, 2}},
-      .offsets = ToDevice(context, std::vector{0, 2, 3, 5}),
-      .matches = ToDevice(context, std::vector<Match>{{0, 0}, {1, 1}, {0, 0}, {1, 0}, {2, 2}})};
-  const Evidence evidence(context, {}, AllocateFeatures(context, 3, 3), matches);
-  PoseGraph graph{.is_inlier = {1, 1, 1, 1, 0}};
-  for (int pair = 0; pair < 3; ++pair) {
-    graph.edges.push_back(
-        {.pair = pair, .first = matches.pairs[pair].first, .second = matches.pairs[pair].second});
-  }
-  const Tracks tracks = BuildTracks(evidence, graph);
-  EXPECT_THAT(tracks.offsets, testing::ElementsAre(0, 3, 5));
-  EXPECT_EQ(tracks.observations,
-            (std::vector<Observation>{{0, 0}, {1, 0}, {2, 0}, {0, 1}, {1, 1}}));
 }
 
 TEST(ResectTest, FindsPoseAndZoomAmongAsManyWrongPoints) {

@@ -1,0 +1,17 @@
+#include "runtime/launch.cuh"
+#include "sfm/scene_steps.h"
+#include "sfm/track_steps.h"
+
+namespace rayweld {
+
+template void Run(Cuda&, const StartSets&);
+template void Run(Cuda&, const JoinInliers&);
+template void Run(Cuda&, const KeyByRoot&);
+template void Run(Cuda&, const MarkTangles&);
+template void Run(Cuda&, const CountTracks&);
+template void Run(Cuda&, const WriteTracks&);
+template void Run(Cuda&, const KeepTangledInliers&);
+template void Run(Cuda&, const MarkEpipolarInliers&);
+template void Run(Cuda&, const TriangulateTracks&);
+
+}  // namespace rayweld

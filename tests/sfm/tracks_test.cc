@@ -1,0 +1,81 @@
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "math/random.h"
+#include "sfm/track_building.h"
+#include "support/backend_test.h"
+
+namespace rayweld {
+namespace {
+
+using TracksTest = BackendTest;
+RAYWELD_ON_EVERY_BACKEND(TracksTest);
+
+using Track = std::map<int, int>;  // From image to feature.
+
+/// Joins one match after another, as the contract says.
+std::set<Track> JoinInOrder(const Evidence& evidence, const PoseGraph& graph) {
+  std::vector<Track> track_of;
+  for (int node = 0; node < std::ssize(evidence.keypoints); ++node) {
+    track_of.push_back({{node / evidence.capacity, node % evidence.capacity}});
+  }
+  for (const Edge& edge : graph.edges) {
+    for (int i = evidence.offsets[edge.pair]; i < evidence.offsets[edge.pair + 1]; ++i) {
+      Track joined = track_of[evidence.Node({edge.first, evidence.matches[i].first})];
+      Track other = track_of[evidence.Node({edge.second, evidence.matches[i].second})];
+      joined.merge(other);
+      if (graph.is_inlier[i] == 0 || !other.empty()) continue;
+      for (const auto& [image, feature] : joined)
+        track_of[evidence.Node({image, feature})] = joined;
+    }
+  }
+  std::erase_if(track_of, [](const Track& track) { return track.size() < 2; });
+  return {track_of.begin(), track_of.end()};
+}
+
+TEST_P(TracksTest, EqualJoiningTheMatchesInOrder) {
+  constexpr int kImages = 9;
+  constexpr int kFeatures = 301;
+  for (const double wrong_share : {0.0, 0.02, 0.5}) {
+    Random random(4);
+    PoseGraph graph;
+    MatchSet matches{.pairs = ExhaustivePairs(kImages)};
+    std::vector<int> offsets{0};
+    std::vector<Match> list;
+    for (const auto [first, second] : matches.pairs) {
+      graph.edges.push_back({.pair = static_cast<int>(graph.edges.size()),
+                             .first = first,
+                             .second = second,
+                             .inliers = random.Below(100)});
+      for (int feature = 0; feature < kFeatures; ++feature) {
+        if (random.Uniform() > 0.15) continue;
+        list.push_back(
+            {feature, random.Uniform() < wrong_share ? random.Below(kFeatures) : feature});
+        graph.is_inlier.push_back(random.Uniform() < 0.9 ? 1 : 0);
+      }
+      offsets.push_back(static_cast<int>(list.size()));
+    }
+    SortByStrength(graph.edges);
+    graph.edges.pop_back();
+    matches.offsets = ToDevice(context(), offsets);
+    matches.matches = ToDevice(context(), list);
+    const FeatureSet features = AllocateFeatures(context(), kImages, kFeatures);
+    const Evidence evidence(context(), {}, features, matches);
+    StageClock clock;
+
+    const Tracks tracks =
+        BuildTracks({context(), evidence, {features, matches, {}}, {}, clock}, graph);
+
+    std::vector<Track> found(tracks.size());
+    for (int track = 0; track < tracks.size(); ++track) {
+      EXPECT_TRUE(std::ranges::is_sorted(tracks[track], {}, &Observation::view));
+      for (const auto [view, feature] : tracks[track]) found[track][view] = feature;
+    }
+    std::ranges::sort(found);
+    EXPECT_THAT(found, testing::ElementsAreArray(JoinInOrder(evidence, graph))) << wrong_share;
+  }
+}
+
+}  // namespace
+}  // namespace rayweld
