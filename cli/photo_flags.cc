@@ -55,6 +55,10 @@ std::vector<Argument> PhotoFlags::WithOptions(std::vector<Argument> arguments) {
         &store_,
         "Keep features and matches for later runs; auto does if this one is long",
         {"auto", "yes", "no"}},
+       {"--gpu-jpeg",
+        &gpu_jpeg_,
+        "Decode on the card's JPEG engines, if any; auto does for a large set",
+        {"auto", "yes", "no"}},
        {"--seed", &options_.seed, "The same seed and device give the same files"}});
   return arguments;
 }
@@ -69,6 +73,7 @@ PhotoOptions PhotoFlags::Options(const std::filesystem::path& out) const {
   options.pairs = ParsePairs(pairs_);
   if (store_ != "no") options.store = out / "store";
   options.stores_short_runs = store_ == "yes";
+  if (gpu_jpeg_ != "auto") options.gpu_jpeg = gpu_jpeg_ == "yes" ? GpuJpeg::kYes : GpuJpeg::kNo;
   return options;
 }
 

@@ -25,6 +25,7 @@ class PhotoFlags {
   std::string camera_parameters_;
   std::string pairs_ = "auto";
   std::string store_ = "auto";
+  std::string gpu_jpeg_ = "auto";
 };
 
 }  // namespace rayweld::cli

@@ -61,6 +61,7 @@ void AddOutcome(Session& session, const PhotoReconstruction& outcome, const Outp
   report["pairs"] = outcome.pairs;
   if (outcome.most_matches_per_pair)
     report["most_matches_per_pair"] = *outcome.most_matches_per_pair;
+  report["decoded_on_gpu"] = outcome.decoded_on_gpu;
   if (outcome.reused) {
     report["reused"] = {{"photos", outcome.reused->photos}, {"pairs", outcome.reused->pairs}};
   }

@@ -24,6 +24,13 @@ enum class Pairing : std::uint8_t {
   kSequential,
 };
 
+/// When a card's JPEG engines decode the photos that they can, if it has any and nvJPEG is found.
+enum class GpuJpeg : std::uint8_t {
+  kAuto,  ///< From 400 MB of photos up, which repays their set-up.
+  kYes,
+  kNo,
+};
+
 struct PhotoOptions {
   /// By default SIMPLE_RADIAL, or RADIAL or OPENCV_FISHEYE where that fits much better.
   std::optional<Lens> lens;
@@ -41,6 +48,7 @@ struct PhotoOptions {
   /// them. It never changes the result.
   std::optional<std::filesystem::path> store;
   bool stores_short_runs = false;
+  GpuJpeg gpu_jpeg = GpuJpeg::kAuto;
   std::uint64_t seed = 0;  ///< Same seed and device, same answer.
 };
 
@@ -63,8 +71,9 @@ struct PhotoReconstruction {
   std::vector<Model> models;           ///< One for each scene, the one with most photos first.
   std::optional<std::string> failure;  ///< What went wrong and what to try, if the job failed.
   int images = 0;                      ///< Photos that could be read.
-  std::vector<LeftOut> skipped;        ///< Files that could not be read.
-  std::vector<LeftOut> unregistered;   ///< Photos that could not be placed.
+  int decoded_on_gpu = 0;
+  std::vector<LeftOut> skipped;       ///< Files that could not be read.
+  std::vector<LeftOut> unregistered;  ///< Photos that could not be placed.
   std::vector<StageTime> seconds;
   std::vector<PhotoNote> photos;  ///< Those that could be read. A view's id is its index plus 1.
   std::vector<Link> links;

@@ -12,6 +12,7 @@
 
 #include "io/codecs.h"
 #include "io/files.h"
+#include "io/hardware_jpeg.h"
 #include "io/long_jump.h"
 
 namespace rayweld {
@@ -105,10 +106,7 @@ void ReadRows(jpeg_decompress_struct& info, std::vector<std::uint8_t>& bytes) {
   }
 }
 
-}  // namespace
-
-Photo DecodeJpeg(std::string_view bytes, Colours colours) {
-  Decoder decoder;
+void ReadHeader(std::string_view bytes, Decoder& decoder) {
   jpeg_decompress_struct& info = decoder.info;
   Decode(decoder, [&] {
     jpeg_create_decompress(&info);
@@ -116,6 +114,51 @@ Photo DecodeJpeg(std::string_view bytes, Colours colours) {
     jpeg_save_markers(&info, kExifMarker, 0xFFFF);
     jpeg_read_header(&info, TRUE);
   });
+}
+
+/// The place after the end marker, if that is the first marker but for restarts from `start` on.
+std::optional<std::size_t> EndOfOnlyScan(std::string_view bytes, std::size_t start) {
+  for (std::size_t i = bytes.find('\xFF', start); i < bytes.size() - 1;
+       i = bytes.find('\xFF', i + 1)) {
+    const auto code = static_cast<unsigned char>(bytes[i + 1]);
+    if (code == JPEG_EOI) return i + 2;
+    if (code != 0 && code != 0xFF && (code & 0xF8U) != JPEG_RST0) break;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<PlainJpeg> AsPlainJpeg(std::string_view bytes) {
+  constexpr unsigned kMinSide = 64;
+  constexpr unsigned kMaxSide = 16384;
+  if (!bytes.starts_with("\xFF\xD8\xFF")) return std::nullopt;
+  Decoder decoder;
+  ReadHeader(bytes, decoder);
+  const jpeg_decompress_struct& info = decoder.info;
+  const std::size_t start = bytes.size() - info.src->bytes_in_buffer;
+  const auto end = decoder.reached_end ? std::nullopt : EndOfOnlyScan(bytes, start);
+  // Each block of 64 pixels takes two bits at least.
+  const std::size_t least_bytes = std::size_t{info.image_width} * info.image_height / DCTSIZE2 / 4;
+  if (!end || *end - start < least_bytes || info.progressive_mode == TRUE ||
+      info.arith_code == TRUE || info.jpeg_color_space != JCS_YCbCr || info.data_precision != 8 ||
+      info.comps_in_scan != 3 || info.max_h_samp_factor > 2 ||
+      info.max_v_samp_factor > info.max_h_samp_factor ||
+      std::min(info.image_width, info.image_height) < kMinSide ||
+      std::max(info.image_width, info.image_height) > kMaxSide) {
+    return std::nullopt;
+  }
+  const HostImage size = StartImage(info.image_width, info.image_height, PixelFormat::kRgb24);
+  return PlainJpeg{.bytes = std::string(bytes.substr(0, *end)),
+                   .width = size.width,
+                   .height = size.height,
+                   .metadata = ReadMetadata(info, size)};
+}
+
+Photo DecodeJpeg(std::string_view bytes, Colours colours) {
+  Decoder decoder;
+  ReadHeader(bytes, decoder);
+  jpeg_decompress_struct& info = decoder.info;
 
   const bool inks = info.num_components == 4;
   const bool grey = info.num_components == 1 || (colours == Colours::kGrey && !inks);

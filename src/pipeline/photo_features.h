@@ -21,12 +21,14 @@ struct PhotoFeatures {
   Buffer<Colour> colours;       ///< Laid out as the keypoints are.
   std::vector<Digest> digests;  ///< Of each photo's features, if the store keeps them.
   int reused = 0;               ///< Photos that came from the store.
+  int decoded_on_gpu = 0;
   std::vector<LeftOut> skipped;
 };
 
-/// `names` are some or all of a job's `job_files` files.
+/// `names` are some or all of `job_names`, which decide what depends on the size of the job.
 PhotoFeatures ExtractPhotoFeatures(Context& context, const std::filesystem::path& folder,
-                                   std::span<const std::string> names, std::size_t job_files,
+                                   std::span<const std::string> names,
+                                   std::span<const std::string> job_names,
                                    const PhotoOptions& options, Store& store);
 
 }  // namespace rayweld

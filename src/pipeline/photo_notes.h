@@ -14,12 +14,10 @@ struct PhotoQuality {
   float masked_share = 0;
 };
 
-/// How much detail the photo has at its finest scale, over how much at four times that, in the
-/// direction where this is least. It is 1/4 for plain, crisp edges, more for texture, and falls to
-/// 1/16 with blur. Nothing for a photo without contrast.
-std::optional<float> Sharpness(const HostImage& image);
+/// Thumbnails shrink as `photo_count` grows, to keep the report small.
+int ThumbnailSide(std::size_t photo_count);
 
-/// All but the name. Thumbnails shrink as `photo_count` grows.
+/// All but the name.
 PhotoNote TakeNote(const Photo& photo, std::size_t photo_count);
 
 /// SIFT does not match a mirror image, and no pose explains one. So pixels that are stored

@@ -55,7 +55,7 @@ PhotoReconstruction ReconstructPhotos(Context& context, const fs::path& folder,
   const std::vector<std::string> names = ListJobPhotos(folder, options);
   const PairChooser chooser(options, names);
   Store store(context, options, static_cast<int>(names.size()));
-  PhotoFeatures photos = ExtractPhotoFeatures(context, folder, names, names.size(), options, store);
+  PhotoFeatures photos = ExtractPhotoFeatures(context, folder, names, names, options, store);
   if (photos.notes.empty()) {
     Refuse("{}: none of its {} files can be read; {} is {}", folder.string(), names.size(),
            photos.skipped.front().name, photos.skipped.front().reason);
@@ -76,6 +76,7 @@ PhotoReconstruction ReconstructPhotos(Context& context, const fs::path& folder,
 
   PhotoReconstruction result{.models = std::move(mapping.models),
                              .images = photos.features.image_count(),
+                             .decoded_on_gpu = photos.decoded_on_gpu,
                              .skipped = std::move(photos.skipped),
                              .unregistered = std::move(mapping.unregistered),
                              .seconds = clock.times(),

@@ -55,7 +55,7 @@ void SharedJob::Extract(int part, int parts) {
   const State& job = *state_;
   const auto names = PartOf(job.names, part, parts);
   Store store = job.OpenStore();
-  ExtractPhotoFeatures(job.context, job.folder, names, job.names.size(), job.options, store);
+  ExtractPhotoFeatures(job.context, job.folder, names, job.names, job.options, store);
 }
 
 void SharedJob::Match(int part, int parts) {
@@ -63,8 +63,8 @@ void SharedJob::Match(int part, int parts) {
   Store store = job.OpenStore();
   store.Start();
   if (!job.photos) {
-    PhotoFeatures photos = ExtractPhotoFeatures(job.context, job.folder, job.names,
-                                                job.names.size(), job.options, store);
+    PhotoFeatures photos =
+        ExtractPhotoFeatures(job.context, job.folder, job.names, job.names, job.options, store);
     if (!photos.notes.empty()) {
       job.pairs = job.chooser.Choose(job.context, photos.notes, photos.features);
     }
