@@ -26,7 +26,7 @@ enum class Pairing : std::uint8_t {
 
 /// When a card's JPEG engines decode the photos that they can, if it has any and nvJPEG is found.
 enum class GpuJpeg : std::uint8_t {
-  kAuto,  ///< From 400 MB of photos up, which repays their set-up.
+  kAuto,  ///< If files of 1.5 MB or more add up to 400 MB, which repays their set-up.
   kYes,
   kNo,
 };
@@ -45,7 +45,7 @@ struct PhotoOptions {
   std::variant<Pairing, std::filesystem::path> pairs = Pairing::kAuto;
   bool georeference = false;  ///< Fits the models to the photos' GPS positions.
   /// A folder in which a long run keeps its features and matches, and from which any run reuses
-  /// them. It never changes the result.
+  /// them. A resumed run gives the bytes of a fresh one.
   std::optional<std::filesystem::path> store;
   bool stores_short_runs = false;
   GpuJpeg gpu_jpeg = GpuJpeg::kAuto;

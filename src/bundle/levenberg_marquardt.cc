@@ -26,7 +26,7 @@ class Damping {
   }
 
  private:
-  double value_ = 1e-4;
+  double value_ = 1e-3;
   double growth_ = 4;
 };
 
@@ -41,6 +41,7 @@ BundleSummary Minimize(Context& context, LeastSquares& problem, const Limits& li
   }
 
   Damping damping;
+  bool rescues_pay = true;
   for (bool converged = cost == 0; !converged;) {
     if (std::ssize(summary.iterations) >= limits.max_iterations) {
       summary.termination = Termination::kIterationLimit;
@@ -55,12 +56,18 @@ BundleSummary Minimize(Context& context, LeastSquares& problem, const Limits& li
                               .total = limits.max_iterations});
 
     Trial trial = problem.TryStep(damping.value());
-    const bool is_as_predicted = cost - trial.cost > 0.8 * trial.predicted_gain;
-    if (!is_as_predicted && trial.predicted_gain > limits.cost_tolerance * cost) {
-      trial.cost = problem.Rescue(4 * cost).value_or(trial.cost);
+    const double negligible = limits.cost_tolerance * cost;
+    // Stray points spoil a step, or slow the fall to a stop above the optimum.
+    const double fall = cost - trial.cost;
+    const bool is_as_predicted = fall > 0.8 * trial.predicted_gain;
+    const bool is_spoilt = trial.predicted_gain > negligible && !is_as_predicted;
+    const bool is_slowing = rescues_pay && fall < cost / 2;
+    if (is_spoilt || is_slowing || trial.predicted_gain <= negligible) {
+      const double rescued = problem.Rescue(4 * cost).value_or(trial.cost);
+      if (is_slowing) rescues_pay = trial.cost - rescued > 1e-3 * cost;
+      trial.cost = rescued;
     }
     const double gain = cost - trial.cost;
-    const double negligible = limits.cost_tolerance * cost;
     converged = std::abs(gain) <= negligible && std::abs(trial.predicted_gain) <= negligible;
     if (gain > 0) {
       damping.Accept(trial.predicted_gain > 0 ? gain / trial.predicted_gain : 0);

@@ -36,16 +36,19 @@ struct MoveViews {
     const int stride = size() * Team::kSize;
     for (int view = first; view < from.views.size(); view += stride) {
       Vec<double, kViewSize> step{};
+      bool has_prior = false;  // Its offset is linear in the step, so it needs the step as it is.
       UNROLL for (int k = 0; k < kViewSize; ++k) {
         const int unknown = unknown_of_slot[view * kViewSize + k];
-        if (unknown != kFixedSlot) step[k] = StepOf(unknown);
+        if (unknown == kFixedSlot) continue;
+        step[k] = StepOf(unknown);
+        has_prior = has_prior || from.priors[unknown].weight > 0;
+      }
+      if constexpr (Residual::kIsProjective) {
+        if (!has_prior) step = Residual::Shortened(from.views[view], step);
       }
       linear.view_steps[view].value() = Cast<typename Residual::Real>(step);
       if constexpr (Residual::kIsProjective) {
-        // A prior is linear in the step, so it needs the step as it is.
-        const int zoom = unknown_of_slot[view * kViewSize + Residual::kZoomSlot];
-        if (zoom != kFixedSlot && from.priors[zoom].weight == 0)
-          step = Residual::Bent(from.views[view], step);
+        if (!has_prior) step = Residual::Bent(from.views[view], step);
       }
       to.views[view] = Residual::Moved(from.views[view], step);
     }

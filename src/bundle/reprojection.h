@@ -1,7 +1,7 @@
 // The reprojection residual and its analytic Jacobians.
 #pragma once
 
-#include <algorithm>
+#include <cmath>
 #include <type_traits>
 
 #include "bundle/lens_jacobians.h"
@@ -77,12 +77,21 @@ struct Reprojection {
     return jacobians;
   }
 
+  /// A large zoom is far from linear. One damping cannot suit thousands of cameras, so each has
+  /// this limit of its own, and the points then follow the shortened step.
+  HOST_DEVICE static Vec<double, kViewSize> Shortened(const View& view,
+                                                      const Vec<double, kViewSize>& step) {
+    constexpr double kMaxZoom = 0.2;
+    const double zoom = std::abs(step[kZoomSlot] / view.intrinsics.fx);
+    return zoom > kMaxZoom ? step * (kMaxZoom / zoom) : step;
+  }
+
   /// Zooming in while backing away changes only the perspective, which is linear in the inverse of
   /// the focal length. A straight step along that valley overshoots, often through the scene. This
   /// one is the same to first order, and is straight in that inverse.
   HOST_DEVICE static Vec<double, kViewSize> Bent(const View& view, Vec<double, kViewSize> step) {
-    if (!view.one_focal_length) return step;
-    const double factor = 1 / (1 - std::min(0.5, step[kZoomSlot] / view.intrinsics.fx));
+    if (!view.one_focal_length || step[kZoomSlot] == 0) return step;
+    const double factor = 1 / (1 - step[kZoomSlot] / view.intrinsics.fx);
     const Vec3d axis = Row(view.camera_from_world, 2);
     const double forward = Dot(axis, Vec3d{step[3], step[4], step[5]});
     UNROLL for (int i = 0; i < 3; ++i) step[3 + i] += (factor - 1) * forward * axis[i];

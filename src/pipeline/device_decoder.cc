@@ -15,12 +15,14 @@ namespace {
 /// The two decoders round differently, so this must not depend on the number of threads.
 bool IsWorthIt(const PhotoLoader& loader, std::span<const std::string> names) {
   constexpr std::uintmax_t kLeastBytes = 400'000'000;
+  // The host's threads decode smaller files as fast as the card can search them.
+  constexpr std::uintmax_t kLargeFile = 1'500'000;
   if (loader.options.gpu_jpeg != GpuJpeg::kAuto) return loader.options.gpu_jpeg == GpuJpeg::kYes;
   std::uintmax_t total = 0;
   for (const std::string& name : names) {
     std::error_code error;
     const std::uintmax_t bytes = std::filesystem::file_size(loader.folder / name, error);
-    if (!error && (total += bytes) >= kLeastBytes) return true;
+    if (!error && bytes >= kLargeFile && (total += bytes) >= kLeastBytes) return true;
   }
   return false;
 }
