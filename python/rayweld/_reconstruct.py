@@ -19,7 +19,7 @@ class PhotoOptions(TypedDict, total=False):
     """The keyword options of `reconstruct`, with their defaults.
 
     Attributes:
-        lens: "SIMPLE_RADIAL". The COLMAP camera model to fit.
+        lens: The COLMAP camera model to fit. By default SIMPLE_RADIAL, or a richer one that fits.
         single_camera: False. Whether one lens and zoom took every photo.
         camera_parameters: A calibration to start from, as in `Camera.parameters`.
         masks: None. A folder of NAME.png files, in which black is left out.

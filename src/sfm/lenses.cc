@@ -138,6 +138,19 @@ std::vector<int> ResetUnsteadyPrincipalPoints(std::span<const Camera> earlier, S
   return reset;
 }
 
+bool ForgetRefutedPriors(Scene& scene) {
+  constexpr double kMaxLogRatio = 0.15;
+  bool forgot = false;
+  for (int camera = 0; camera < std::ssize(scene.first_guess); ++camera) {
+    const Camera& guess = scene.first_guess[camera];
+    const double ratio = scene.capture.cameras[camera].parameters[0] / guess.parameters[0];
+    if (!guess.has_focal_prior || std::abs(std::log(ratio)) < kMaxLogRatio) continue;
+    Zoom(camera, 1, scene);
+    forgot = true;
+  }
+  return forgot;
+}
+
 bool MergeCameras(const Capture& original, Scene& scene) {
   constexpr double kMaxSpread = 1.02;
   std::vector<int> images;

@@ -51,9 +51,11 @@ Scene MapAndCalibrate(const Job& job, Scene start, const PoseGraph& part,
   const Capture original = start.capture;
   Scene scene = MapScene(job, start, part);
   for (int repeat = 0; repeat < kMaxRepeats; ++repeat) {
+    const bool was_misled = ForgetRefutedPriors(scene);
     const std::optional<Scene> revised = ReviseLenses(job, scene);
     const bool is_whole = scene.CountPlaced() >= CountImages(part, scene.images());
-    if (!revised && (is_whole || !LensesChanged(start.capture, scene.capture))) break;
+    if (!revised && !was_misled && (is_whole || !LensesChanged(start.capture, scene.capture)))
+      break;
     start = Unplaced(revised ? *revised : scene);
     const PoseGraph graph =
         Restrict(EstimatePoseGraph(job.context, job.on_device, start.capture), is_open);
@@ -62,7 +64,9 @@ Scene MapAndCalibrate(const Job& job, Scene start, const PoseGraph& part,
     // A focal length for each image always fits a little better, and can bend a flat scene far.
     constexpr double kGainToSplit = 1.08;
     const bool was_split = start.capture.cameras.size() > scene.capture.cameras.size();
-    if (Merit(job, again) <= (was_split ? kGainToSplit : 1) * Merit(job, scene)) break;
+    if (Merit(job, again) <=
+        (was_split ? kGainToSplit : (was_misled ? 0.99 : 1)) * Merit(job, scene))
+      break;
     scene = std::move(again);
   }
   if (MergeCameras(original, scene)) {
