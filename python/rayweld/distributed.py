@@ -6,6 +6,7 @@ numbers of the parts, and repeats those of a worker that it loses.
 
 from __future__ import annotations
 
+import copy
 import uuid
 import warnings
 from pathlib import Path
@@ -144,7 +145,8 @@ def reconstruct(
             _run_stage(actors, stage, min(files, _PARTS_PER_WORKER * workers), progress)
         while len(actors) > 1:
             ray.kill(actors.pop())
-        result: Reconstruction = ray.get(actors[0].map.remote(out_folder))
+        # Ray lends read-only arrays that lie in its own memory.
+        result: Reconstruction = copy.deepcopy(ray.get(actors[0].map.remote(out_folder)))
     finally:
         for actor in actors:
             ray.kill(actor)

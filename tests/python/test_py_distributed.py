@@ -63,6 +63,7 @@ def test_the_model_is_that_of_one_process(ray, village, solved, tmp_path, loses_
     assert (result.reused_photos, result.reused_pairs) == (6, 15)
     assert model_files(tmp_path) == model_files(village / "out")
     assert (result.model.points == solved.model.points).all()
+    assert result.model.points.flags.writeable
 
 
 @pytest.mark.parametrize(
