@@ -7,6 +7,8 @@ out=$(realpath -m "${1:-$root/build-dist}")
 "${PYTHON:-python3}" -c 'import sys; sys.exit(sys.version_info < (3, 12))' ||
   fail "the wheel needs Python 3.12 or later; set PYTHON to one"
 install_tools build auditwheel patchelf
+# A fixed folder lets ccache help, but an earlier run's would keep its GPU architectures.
+rm -rf "$root/build-wheel"
 pyproject-build --wheel --outdir "$work/raw" -Cbuild-dir=build-wheel "$root"
 auditwheel repair --wheel-dir "$work/repaired" "$work"/raw/*.whl
 wheel=("$work"/repaired/*-cp312-abi3-manylinux*.whl)
