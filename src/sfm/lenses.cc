@@ -139,12 +139,11 @@ std::vector<int> ResetUnsteadyPrincipalPoints(std::span<const Camera> earlier, S
 }
 
 bool ForgetRefutedPriors(Scene& scene) {
-  constexpr double kMaxLogRatio = 0.15;
   bool forgot = false;
   for (int camera = 0; camera < std::ssize(scene.first_guess); ++camera) {
     const Camera& guess = scene.first_guess[camera];
     const double ratio = scene.capture.cameras[camera].parameters[0] / guess.parameters[0];
-    if (!guess.has_focal_prior || std::abs(std::log(ratio)) < kMaxLogRatio) continue;
+    if (std::abs(std::log(ratio)) < (guess.has_focal_prior ? 0.15 : 0.3)) continue;
     Zoom(camera, 1, scene);
     forgot = true;
   }

@@ -23,8 +23,9 @@ std::optional<Scene> ReviseLenses(const Job& job, const Scene& scene);
 /// lens model lacks. Puts those back at their first guess, and returns their cameras.
 std::vector<int> ResetUnsteadyPrincipalPoints(std::span<const Camera> earlier, Scene& scene);
 
-/// A focal length that has moved far from its prior, as after an unrecorded crop or resize, is
-/// still pulled by it. Makes those their own first guess, and returns whether there were any.
+/// EXIF is wrong after an unrecorded crop, and pairs of a plane give any focal length. One that has
+/// moved far from such a first guess is still pulled by it. Makes those their own first guess, and
+/// returns whether there were any.
 bool ForgetRefutedPriors(Scene& scene);
 
 /// Lets images that shared a camera in `original` share one again where their focal lengths agree.
