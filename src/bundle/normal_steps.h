@@ -130,10 +130,11 @@ struct GatherShares {
   Span<const double> z;
   Span<double> w;
 
+  HOST_DEVICE double Start(int unknown) const { return z[unknown]; }
   HOST_DEVICE double Term(int i) const { return shares[share_of[i]]; }
   HOST_DEVICE double Finish(int unknown, double sum) const {
-    w[unknown] = sum + z[unknown];
-    return w[unknown] * z[unknown];
+    w[unknown] = sum;
+    return sum * z[unknown];
   }
 };
 

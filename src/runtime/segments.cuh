@@ -34,7 +34,7 @@ template <class Body>
 __device__ void SumSegments<Body>::operator()(int part,
                                               const BlockTeam<kSegmentThreads>& /*team*/) const {
   using Team = BlockTeam<kSegmentThreads>;
-  constexpr int kRounds = std::clamp(static_cast<int>(48 / sizeof(Sum)), 1, 4);
+  constexpr int kRounds = ItemsPerThread();
   constexpr int kTile = kRounds * kSegmentThreads;
   __shared__ std::array<Sum, kTile> terms;
   double total = 0;
@@ -45,7 +45,7 @@ __device__ void SumSegments<Body>::operator()(int part,
     const bool owns = segment < last.segment;
     const int begin = owns ? segments.offsets[segment] : 0;
     const int end = owns ? segments.offsets[segment + 1] : 0;
-    Sum sum{};
+    Sum sum = owns ? Start(segment) : Sum{};
     for (int base = first.item; base < last.item; base += kTile) {
       const int length = std::min(last.item - base, int{kTile});
       if constexpr (std::is_arithmetic_v<Sum>) {

@@ -34,7 +34,8 @@ class Segments {
  public:
   Segments() = default;
   /// Segment s has the items from offsets[s] up to offsets[s + 1]. The last offset is `items`.
-  Segments(Context& context, Buffer<int> offsets, int items);
+  /// A GPU thread gets about `items_per_thread` items of each group.
+  Segments(Context& context, Buffer<int> offsets, int items, int items_per_thread = 4);
 
   SegmentsView view() const { return {.offsets = offsets_, .groups = groups_}; }
 
@@ -48,7 +49,8 @@ struct BlockTeam;
 
 /// Calls `body.Finish(segment, sum)` with the sum of `body.Term(item)` over each segment, added in
 /// a fixed order. If Finish returns a number, those add up to `totals`, of segments.parts()
-/// entries.
+/// entries. A body may give each sum a `Start(segment)`, and set `kItemsPerThread` to that of its
+/// segments.
 template <class Body>
 struct SumSegments {
   using Sum = decltype(std::declval<Body>().Term(0));
@@ -60,6 +62,22 @@ struct SumSegments {
   Span<double> totals;
 
   constexpr int size() const { return kHasTotals ? segments.parts() : segments.group_count(); }
+
+  HOST_DEVICE Sum Start(int segment) const {
+    if constexpr (requires { body.Start(segment); }) {
+      return body.Start(segment);
+    } else {
+      return {};
+    }
+  }
+
+  static constexpr int ItemsPerThread() {
+    if constexpr (requires { Body::kItemsPerThread; }) {
+      return Body::kItemsPerThread;
+    } else {
+      return std::clamp(static_cast<int>(48 / sizeof(Sum)), 1, 4);
+    }
+  }
 
   HOST_DEVICE void Finish(int segment, const Sum& sum, double& total) const {
     if constexpr (kHasTotals) {
@@ -74,7 +92,7 @@ struct SumSegments {
     for (int group = part; group < segments.group_count(); group += size()) {
       const int last = segments.groups[group + 1].segment;
       for (int segment = segments.groups[group].segment; segment < last; ++segment) {
-        Sum sum{};
+        Sum sum = Start(segment);
         const int end = segments.offsets[segment + 1];
         for (int item = segments.offsets[segment]; item < end; ++item) sum += body.Term(item);
         Finish(segment, sum, total);
@@ -89,10 +107,10 @@ struct SumSegments {
 #endif
 };
 
-/// Group g begins at the first segment s with offsets[s] + kSegmentWeight s >= g weight.
+/// Group g begins at the first segment s with offsets[s] + segment_weight s >= g weight.
 struct FindGroups {
-  static constexpr int kSegmentWeight = 4;
   Span<const int> offsets;
+  int segment_weight;
   int weight;
   Span<SegmentGroup> groups;
 
@@ -102,7 +120,7 @@ struct FindGroups {
     int high = static_cast<int>(offsets.size()) - 1;
     while (low < high) {
       const int middle = low + (high - low) / 2;
-      if (offsets[middle] + std::int64_t{kSegmentWeight} * middle < std::int64_t{group} * weight) {
+      if (offsets[middle] + std::int64_t{segment_weight} * middle < std::int64_t{group} * weight) {
         low = middle + 1;
       } else {
         high = middle;

@@ -68,7 +68,8 @@ struct DeviceMatrix {
   DeviceMatrix(Context& context, const SparseMatrixView& matrix)
       : columns(Upload(context, matrix.columns)),
         values(Upload(context, matrix.values)),
-        rows(context, Upload(context, matrix.row_offsets), matrix.row_offsets.back()) {}
+        rows(context, Upload(context, matrix.row_offsets), matrix.row_offsets.back(),
+             MultiplyRows::kItemsPerThread) {}
 
   Buffer<int> columns;
   Buffer<double> values;

@@ -7,6 +7,7 @@
 namespace rayweld {
 
 struct MultiplyRows {
+  static constexpr int kItemsPerThread = 8;  // Enough loads in flight to cover their latency.
   Span<const int> columns;
   Span<const double> values;
   Span<const double> z;
