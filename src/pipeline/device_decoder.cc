@@ -22,9 +22,9 @@ bool IsWorthIt(const PhotoLoader& loader, std::span<const std::string> names) {
   for (const std::string& name : names) {
     std::error_code error;
     const std::uintmax_t bytes = std::filesystem::file_size(loader.folder / name, error);
-    if (!error && bytes >= kLargeFile && (total += bytes) >= kLeastBytes) return true;
+    if (!error && bytes >= kLargeFile) total += bytes;
   }
-  return false;
+  return total >= kLeastBytes;
 }
 
 }  // namespace

@@ -17,6 +17,7 @@ using Track = std::map<int, int>;  // From image to feature.
 /// Joins one match after another, as the contract says.
 std::set<Track> JoinInOrder(const Evidence& evidence, const PoseGraph& graph) {
   std::vector<Track> track_of;
+  track_of.reserve(evidence.keypoints.size());
   for (int node = 0; node < std::ssize(evidence.keypoints); ++node) {
     track_of.push_back({{node / evidence.capacity, node % evidence.capacity}});
   }
