@@ -29,20 +29,24 @@ Rotations FindRotations(PoseGraph& graph, int images) {
   return kept;
 }
 
+/// The direction of a feature in the world, which needs no position.
+Vec3d RayOf(const Job& job, const Rotations& rotations, const Scene& scene,
+            const Observation& seen) {
+  const PlacedCamera camera({.rotation = rotations[seen.view].value()},
+                            scene.IntrinsicsOf(seen.view));
+  return camera.Ray(job.evidence.Pixel(seen));
+}
+
 /// Tracks within a pause or a pan are often the longest, and say nothing of where anyone stands.
 Tracks WithParallax(const Job& job, const Rotations& rotations, const Scene& scene,
                     const Tracks& tracks) {
-  const auto ray = [&](const Observation& seen) {
-    const Vec2d plane = Unproject(scene.IntrinsicsOf(seen.view), job.evidence.Pixel(seen));
-    return Transpose(rotations[seen.view].value()) * Normalized(Homogeneous(plane));
-  };
   const double max_cosine = std::cos(kMinParallax / 2);
   std::vector<std::uint8_t> has_parallax(tracks.size());
   job.cpu().ForRanges(tracks.size(), 256, [&](int begin, int end) {
     for (int track = begin; track < end; ++track) {
-      const Vec3d first = ray(tracks[track].front());
+      const Vec3d first = RayOf(job, rotations, scene, tracks[track].front());
       const auto differs = [&](const Observation& seen) {
-        return Dot(first, ray(seen)) < max_cosine;
+        return Dot(first, RayOf(job, rotations, scene, seen)) < max_cosine;
       };
       has_parallax[track] = std::ranges::any_of(tracks[track].subspan(1), differs) ? 1 : 0;
     }
@@ -58,20 +62,14 @@ void PlaceCameras(const Job& job, const Rotations& rotations, const Tracks& trac
   constexpr int kTracksPerImage = 300;
   Rays rays;
   std::vector<int> view_of(scene.images());
-  std::vector<Mat3d> world_from_view;
   for (int image = 0; image < scene.images(); ++image) {
-    const auto& rotation = rotations[image];
-    if (!rotation) continue;
-    view_of[image] = rays.views++;
-    world_from_view.push_back(Transpose(*rotation));
+    if (rotations[image]) view_of[image] = rays.views++;
   }
   for (const int track : ChooseTracks(tracks, scene.images(), kTracksPerImage)) {
     for (const Observation& seen : tracks[track]) {
-      const Vec2d plane = Unproject(scene.IntrinsicsOf(seen.view), job.evidence.Pixel(seen));
       rays.view_of.push_back(view_of[seen.view]);
       rays.point_of.push_back(rays.points);
-      rays.directions.push_back(world_from_view[view_of[seen.view]] *
-                                Normalized(Homogeneous(plane)));
+      rays.directions.push_back(RayOf(job, rotations, scene, seen));
     }
     ++rays.points;
   }

@@ -41,7 +41,7 @@ PoseGraph Restrict(PoseGraph graph, const std::vector<bool>& is_open) {
 Scene Unplaced(const Scene& scene) {
   return {.capture = scene.capture,
           .first_guess = scene.first_guess,
-          .poses = std::vector<std::optional<Rigid3d>>(scene.images())};
+          .poses = std::vector<std::optional<Rigid3d>>(scene.capture.images.size())};
 }
 
 /// Maps a part, and again from the start for as long as that changes the cameras much.
@@ -100,9 +100,7 @@ Mapping Reconstruct(Context& context, const Capture& capture, const FeatureSet& 
                 .on_device = on_device,
                 .options = options,
                 .clock = clock};
-  const Scene start{.capture = calibrated,
-                    .first_guess = calibrated.cameras,
-                    .poses = std::vector<std::optional<Rigid3d>>(evidence.images())};
+  const Scene start = Unplaced({.capture = calibrated, .first_guess = calibrated.cameras});
   Mapping mapping;
   for (const Edge& edge : graph.edges) {
     mapping.links.push_back({.images = {edge.first, edge.second}, .inliers = edge.inliers});
