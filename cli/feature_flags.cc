@@ -37,7 +37,6 @@ FeatureSet FeatureFlags::Allocate(Context& context, int images) const {
 }
 
 SiftOptions FeatureFlags::OptionsFor(const ImageView& image) const {
-  constexpr int kMaxEnlargedSide = 2000;
   const bool accurate = preset_ == "accurate";
   const bool is_small = std::max(image.width, image.height) <= kMaxEnlargedSide;
   SiftOptions options = options_;

@@ -99,7 +99,6 @@ class Extractor {
     const Image searched = prepare(full);
     const Image mask = input.mask ? prepare(input.mask->view()) : Image();
 
-    constexpr int kMaxEnlargedSide = 2000;
     sift_.enlarge = first_octave_ ? *first_octave_ < 0 : side <= kMaxEnlargedSide;
     if (!extractor_) {
       extractor_.emplace(context, sift_);

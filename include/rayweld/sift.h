@@ -24,6 +24,9 @@ enum class DescriptorNorm : std::uint8_t {
   kL2,        ///< As Lowe's and OpenCV's.
 };
 
+/// The programs enlarge photos of up to this many pixels on the longer side.
+inline constexpr int kMaxEnlargedSide = 2000;
+
 struct SiftOptions {
   SiftPreset preset = SiftPreset::kAccurate;
   /// Only this many of the strongest features are kept. A keypoint with two orientations is two.

@@ -23,9 +23,6 @@
 namespace rayweld {
 namespace {
 
-/// Small photos are searched at twice their size, up to this many pixels on the longer side.
-constexpr int kMaxEnlargedSide = 4000;
-
 /// Takes photos in order. It touches the device only when the first one arrives.
 class Collector {
  public:
@@ -154,9 +151,8 @@ class Collector {
   }
 
   void Extract(const ImageView& photo, const std::optional<HostImage>& mask, int slot) {
-    extractor_->set_options(
-        {.max_features = options_.max_features,
-         .enlarge = 2 * std::max(photo.width, photo.height) <= kMaxEnlargedSide});
+    extractor_->set_options({.max_features = options_.max_features,
+                             .enlarge = std::max(photo.width, photo.height) <= kMaxEnlargedSide});
     Image owned;
     ImageView searched = photo;
     if (const auto [width, height] = SearchedSize(photo.width, photo.height);
