@@ -18,15 +18,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const char* NameOf(Termination termination) {
+const char* NameOf(BundleTermination termination) {
   switch (termination) {
-    case Termination::kConverged:
+    case BundleTermination::kConverged:
       return "converged";
-    case Termination::kIterationLimit:
+    case BundleTermination::kIterationLimit:
       return "iteration_limit";
-    case Termination::kTimeLimit:
+    case BundleTermination::kTimeLimit:
       return "time_limit";
-    case Termination::kNonFiniteCost:
+    case BundleTermination::kNonFiniteCost:
       break;
   }
   return "non_finite_cost";
@@ -116,7 +116,7 @@ class Adjust : public Command {
     result["observations"] = problem.observations.size();
     session.console().Detail(fmt::format("Read in {:.3f} s", session.seconds()));
     BundleSummary summary = AdjustBundle(session.context(), problem, flags_.For(problem));
-    if (summary.termination == Termination::kNonFiniteCost) {
+    if (summary.termination == BundleTermination::kNonFiniteCost) {
       const int index = summary.non_finite_observation.value_or(0);
       const BundleObservation& seen = problem.observations[index];
       result["error"] = NotFinite(
@@ -137,7 +137,7 @@ class Adjust : public Command {
     result["points"] = model.points.size();
     result["observations"] = model.observations.size();
     BundleSummary summary = AdjustBundle(session.context(), model, flags_.For(model));
-    if (summary.termination == Termination::kNonFiniteCost) {
+    if (summary.termination == BundleTermination::kNonFiniteCost) {
       std::string where = "the start";
       if (const std::optional<int> index = summary.non_finite_observation) {
         const auto next = std::ranges::upper_bound(model.track_offsets, *index);

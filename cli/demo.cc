@@ -54,22 +54,25 @@ Camera Barrel(int width, int height, double focal, double k) {
   return camera;
 }
 
-void ChooseCameras(std::string_view kind, int width, int height, CaptureOptions& capture) {
+std::vector<Camera> CamerasOfKind(std::string_view kind, int width, int height) {
   const int side = std::max(width, height);
-  capture.camera = Barrel(width, height, 0.9, -0.05);
-  if (kind == "wide") {
-    capture.camera = CentredCamera(Lens::kRadial, width, height, 0.55 * side);
-    capture.camera.parameters[3] = -0.2;
-    capture.camera.parameters[4] = 0.04;
-  } else if (kind == "fisheye") {
-    capture.camera = CentredCamera(Lens::kOpenCvFisheye, width, height, 0.5 * side);
-    capture.camera.parameters[4] = 0.01;
-  } else if (kind == "zooms") {
-    capture.more_cameras = {Barrel(width, height, 1.05, -0.02), Barrel(width, height, 1.4, 0.02)};
-  } else if (kind == "mixed") {
-    capture.more_cameras = {Barrel(height, width, 0.9, -0.05),
-                            Barrel(side * 3 / 4, side * 3 / 4, 1.5, 0.03)};
+  Camera camera = Barrel(width, height, 0.9, -0.05);
+  if (kind == "zooms") {
+    return {camera, Barrel(width, height, 1.05, -0.02), Barrel(width, height, 1.4, 0.02)};
   }
+  if (kind == "mixed") {
+    return {camera, Barrel(height, width, 0.9, -0.05),
+            Barrel(side * 3 / 4, side * 3 / 4, 1.5, 0.03)};
+  }
+  if (kind == "wide") {
+    camera = CentredCamera(Lens::kRadial, width, height, 0.55 * side);
+    camera.parameters[3] = -0.2;
+    camera.parameters[4] = 0.04;
+  } else if (kind == "fisheye") {
+    camera = CentredCamera(Lens::kOpenCvFisheye, width, height, 0.5 * side);
+    camera.parameters[4] = 0.01;
+  }
+  return {camera};
 }
 
 class Demo : public Command {
@@ -82,8 +85,8 @@ class Demo : public Command {
             .arguments = job_.WithOptions(
                 {{"OUT", &out_, "The folder for the photos, their true cameras and the result"},
                  {"--photos", &capture_.photos, "How many photos to render"},
-                 {"--width", &capture_.camera.width, "Of each photo, in pixels"},
-                 {"--height", &capture_.camera.height, "Of each photo, in pixels"},
+                 {"--width", &width_, "Of each photo, in pixels"},
+                 {"--height", &height_, "Of each photo, in pixels"},
                  path,
                  {"--cameras",
                   &cameras_,
@@ -97,14 +100,12 @@ class Demo : public Command {
   }
 
   Status Run(Session& session, Json& result) override {
-    const int width = capture_.camera.width;
-    const int height = capture_.camera.height;
-    if (std::min(width, height) < 16 || std::max(width, height) > 8192) {
+    if (std::min(width_, height_) < 16 || std::max(width_, height_) > 8192) {
       throw Error(
           ErrorKind::kInvalidArgument,
-          fmt::format("the photos would be {}x{}; pass sides of 16 to 8192", width, height));
+          fmt::format("the photos would be {}x{}; pass sides of 16 to 8192", width_, height_));
     }
-    ChooseCameras(cameras_, width, height, capture_);
+    capture_.cameras = CamerasOfKind(cameras_, width_, height_);
     for (const auto& [name, value] : kPaths) capture_.path = name == path_ ? value : capture_.path;
     capture_.render.houses = !flat_;
     capture_.render.seed = job_.seed();
@@ -124,6 +125,8 @@ class Demo : public Command {
  private:
   fs::path out_;
   CaptureOptions capture_;
+  int width_ = capture_.cameras.front().width;
+  int height_ = capture_.cameras.front().height;
   std::string path_ = "orbit";
   std::string cameras_ = "plain";
   bool flat_ = false;

@@ -107,7 +107,7 @@ class MatchTwo : public Command {
                   fmt::format("--focal is {}; pass a positive number of pixels", *focal_px_));
     }
     const HostImage& image = photo.image;
-    const double guess = 1.2 * std::max(image.width, image.height);
+    const double guess = GuessFocalPx(image.width, image.height);
     if (!focal_px_ && !photo.metadata.focal_px) {
       console.Say(fmt::format("{} has no focal length; assuming {:.0f} px. Pass --focal.",
                               inputs_[index].string(), guess));

@@ -72,7 +72,7 @@ PhotoOptions PhotoFlags::Options(const std::filesystem::path& out) const {
   }
   options.pairs = ParsePairs(pairs_);
   if (store_ != "no") options.store = out / "store";
-  options.stores_short_runs = store_ == "yes";
+  options.store_short_runs = store_ == "yes";
   if (gpu_jpeg_ != "auto") options.gpu_jpeg = gpu_jpeg_ == "yes" ? GpuJpeg::kYes : GpuJpeg::kNo;
   return options;
 }

@@ -45,10 +45,10 @@ Json Summarise(const Georeference& fit) {
 
 void AddOutcome(Session& session, const PhotoReconstruction& outcome, const OutputFolder& folder,
                 Json& report) {
-  report["device"] = session.context().device_name();
+  report["device"] = outcome.device;
   report["rayweld"] = Version();
   if (outcome.failure) report["error"] = *outcome.failure;
-  report["images"] = outcome.images;
+  report["images"] = outcome.photos.size();
   report.update(outcome.models.empty() ? Summarise(Model()) : Summarise(outcome.models.front()));
   report["models"] = Json::array();
   for (std::size_t i = 0; i < outcome.models.size(); ++i) {
@@ -176,8 +176,7 @@ Status ReconstructionJob::Run(Session& session, const fs::path& photos, const fs
     outcome.seconds.clear();
     for (const auto& [stage, seconds] : report["seconds"].items())
       outcome.seconds.push_back({stage, seconds});
-    page = std::async(std::launch::async, WriteReportPage, out / "report.html", std::cref(outcome),
-                      session.context().device_name());
+    page = std::async(std::launch::async, WriteReportPage, out / "report.html", std::cref(outcome));
   }
   if (has_model) folder.WriteModels(outcome.models);
   if (page.valid()) page.get();

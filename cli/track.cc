@@ -161,7 +161,7 @@ class Track : public Command {
       HostImage picture = ToHost(session.context(), frame);
       trails.Advance(tracker.inliers());
       trails.Draw(picture);
-      if (writer) writer->Write(picture);
+      if (writer) writer->Write(picture.view());
       if (!window_) continue;
       window_->Show(picture,
                     fmt::format("rayweld: {:.0f} fps, {:.1f} ms, {} features, {} inliers, "

@@ -25,10 +25,8 @@ function(rayweld_write_exports script)
   endforeach()
   list(REMOVE_DUPLICATES patterns)
   list(JOIN patterns ";\n    " patterns)
-  # A private overload of a public name.
-  set(private _ZN7rayweld12AdjustBundleERNS_7ContextERKNS_11ProblemViewERKNS_13BundleOptionsE)
   file(CONFIGURE OUTPUT ${script}
-       CONTENT "{\n  global:\n    ${patterns};\n  local:\n    ${private};\n    *;\n};\n")
+       CONTENT "{\n  global:\n    ${patterns};\n  local:\n    *;\n};\n")
 endfunction()
 
 set(exports ${PROJECT_BINARY_DIR}/exports.map)

@@ -6,7 +6,8 @@
 namespace rayweld::stand_in {
 
 CameraPolicy::CameraPolicy(Flags& flags)
-    : focal_factor_(flags.Number("ImageReader.default_focal_length_factor").value_or(1.2)) {
+    : focal_factor_(
+          flags.Number("ImageReader.default_focal_length_factor").value_or(GuessFocalPx(1, 1))) {
   if (focal_factor_ <= 0) {
     Refuse("--ImageReader.default_focal_length_factor is {}; pass a positive number",
            focal_factor_);

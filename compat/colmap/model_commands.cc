@@ -57,7 +57,7 @@ void AdjustModel(Call& call) {
   options.fixed_points.resize(moves_points ? 0 : model.points.size());
   std::iota(options.fixed_points.begin(), options.fixed_points.end(), 0);
   const BundleSummary summary = AdjustBundle(context, model, options);
-  if (summary.termination == Termination::kNonFiniteCost) {
+  if (summary.termination == BundleTermination::kNonFiniteCost) {
     throw std::runtime_error(
         fmt::format("{}: a point lies in a camera's focal plane, or a value is not finite; filter "
                     "the model first",

@@ -4,14 +4,13 @@
 #include <atomic>
 #include <cstdlib>
 #include <map>
+#include <optional>
 #include <string_view>
 
 #include "rayweld/system.h"
 
 namespace cudasift {
 namespace {
-
-constexpr int kCpu = -1;
 
 std::atomic<bool> cpu_only = false;
 /// Whether any memory can be CUDA's.
@@ -31,17 +30,17 @@ std::atomic<bool>& Verbose() {
 }
 
 Engine& CurrentEngine() {
-  int card = kCpu;
+  std::optional<int> card;  // None for the CPU.
 #if RAYWELD_WITH_CUDA
   if (!cpu_only && CardCount() > 0) card = CurrentCard();
 #endif
   static std::mutex mutex;
   // Never destroyed: a program may free its global images later, or reset the device first.
-  static auto& engines = *new std::map<int, Engine>;
+  static auto& engines = *new std::map<std::optional<int>, Engine>;
   const std::scoped_lock lock(mutex);
   const rayweld::ContextOptions options{
-      .device = card == kCpu ? rayweld::Device::kCpu : rayweld::Device::kAuto,
-      .cuda_index = card,
+      .device = card ? rayweld::Device::kAuto : rayweld::Device::kCpu,
+      .cuda_index = card.value_or(0),
       .stream = nullptr};
   return engines.try_emplace(card, options).first->second;
 }

@@ -17,7 +17,7 @@ int main(int argc, char** argv) try {
   const std::filesystem::path folder = argv[1];
   rayweld::Context context;
   const auto camera = rayweld::CentredCamera(rayweld::Lens::kSimpleRadial, 400, 300, 360);
-  rayweld::RenderCapture(context, folder / "images", {.photos = 6, .camera = camera});
+  rayweld::RenderCapture(context, folder / "images", {.photos = 6, .cameras = {camera}});
 
   const auto result = rayweld::ReconstructPhotos(context, folder / "images", {.max_features = 800});
   if (result.failure) {

@@ -90,7 +90,7 @@ struct BundleOptions {
   Precision precision = Precision::kMixed;
 };
 
-enum class Termination : std::uint8_t {
+enum class BundleTermination : std::uint8_t {
   kConverged,
   kIterationLimit,
   kTimeLimit,
@@ -107,9 +107,10 @@ struct BundleIteration {
 struct BundleSummary {
   double initial_cost = 0;
   double final_cost = 0;
-  Termination termination = Termination::kConverged;
+  BundleTermination termination = BundleTermination::kConverged;
   std::vector<BundleIteration> iterations;
-  std::optional<int> non_finite_observation;  ///< The first, with Termination::kNonFiniteCost.
+  std::optional<int>
+      non_finite_observation;  ///< The first, with BundleTermination::kNonFiniteCost.
 };
 
 /// Keeps a problem's observations and the solver's structures on the device, to adjust it from

@@ -60,6 +60,11 @@ struct Camera {
   bool has_focal_prior = false;  ///< The focal length was measured (EXIF), not guessed.
 };
 
+/// What to assume of a photo that states no focal length, as COLMAP does: a 45 degree view.
+constexpr double GuessFocalPx(int width, int height) {
+  return 1.2 * (width > height ? width : height);
+}
+
 /// A camera without distortion whose principal point is the image's centre.
 constexpr Camera CentredCamera(Lens lens, int width, int height, double focal_px) {
   Camera camera{.id = 1, .lens = lens, .width = width, .height = height};

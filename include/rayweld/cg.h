@@ -38,7 +38,7 @@ struct CgOptions {
   CgStart start = CgStart::kZero;  ///< With kGiven, x holds a first guess.
 };
 
-enum class CgOutcome : std::uint8_t {
+enum class CgTermination : std::uint8_t {
   kConverged,
   kIterationLimit,
   /// The matrix is not positive definite, or a value is not finite. x is the last sound iterate.
@@ -46,7 +46,7 @@ enum class CgOutcome : std::uint8_t {
 };
 
 struct CgSummary {
-  CgOutcome outcome = CgOutcome::kConverged;
+  CgTermination termination = CgTermination::kConverged;
   int iterations = 0;
   double relative_residual = 0;  ///< ‖b - A x‖ / ‖b‖, computed afresh from x.
 };
@@ -75,7 +75,7 @@ class CgSolver {
   std::unique_ptr<State> state_;
 };
 
-/// Solves one system from zero, with vectors on the host.
+/// Solves one system with vectors on the host. It starts from zero, whatever `options.start` says.
 CgResult SolveCg(Context& context, const SparseMatrixView& matrix, std::span<const double> b,
                  const CgOptions& options = {}, const PreconditionerOptions& preconditioner = {});
 

@@ -67,9 +67,6 @@ HostImage Upright(const Photo& photo);
 std::array<double, 2> UprightPixel(int orientation, int width, int height,
                                    const std::array<double, 2>& stored);
 
-/// The bytes of a small, upright JPEG file of the photo.
-std::string ThumbnailJpeg(const Photo& photo, int max_side_px);
-
 struct WriteImageOptions {
   int jpeg_quality = 95;  ///< 1 to 100.
 };

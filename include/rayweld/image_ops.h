@@ -39,7 +39,7 @@ enum class Border : std::uint8_t {
   kReflect,    ///< c b | a b c
 };
 
-inline constexpr float kMaxBlurSigma = 250;
+inline constexpr float kMaxBlurSigmaPx = 250;
 inline constexpr int kMaxBlurTaps = 1501;
 
 /// Give a sigma, a number of taps, or both.

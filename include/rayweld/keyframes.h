@@ -15,7 +15,7 @@ struct KeyframeOptions {
 };
 
 struct Keyframes {
-  int decoded = 0;
+  int decoded = 0;                    ///< How many frames the video has.
   std::vector<int> frames;            ///< Their numbers in the video, from 0.
   std::optional<std::string> damage;  ///< See VideoReader::damage.
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <span>
 #include <vector>
 
@@ -13,7 +14,7 @@ struct ImagePair {
   int first = 0;
   int second = 0;
 
-  bool operator==(const ImagePair&) const = default;
+  auto operator<=>(const ImagePair&) const = default;
 };
 
 /// A feature of a pair's first image and one of its second, each counted within its image.

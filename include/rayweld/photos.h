@@ -47,7 +47,7 @@ struct PhotoOptions {
   /// A folder in which a long run keeps its features and matches, and from which any run reuses
   /// them. A resumed run gives the bytes of a fresh one.
   std::optional<std::filesystem::path> store;
-  bool stores_short_runs = false;
+  bool store_short_runs = false;  ///< Also keeps those of a run that is quick to repeat.
   GpuJpeg gpu_jpeg = GpuJpeg::kAuto;
   std::uint64_t seed = 0;  ///< Same seed and device, same answer.
 };
@@ -70,10 +70,10 @@ struct Reused {
 struct PhotoReconstruction {
   std::vector<Model> models;           ///< One for each scene, the one with most photos first.
   std::optional<std::string> failure;  ///< What went wrong and what to try, if the job failed.
-  int images = 0;                      ///< Photos that could be read.
-  int decoded_on_gpu = 0;
-  std::vector<LeftOut> skipped;       ///< Files that could not be read.
-  std::vector<LeftOut> unregistered;  ///< Photos that could not be placed.
+  std::string device;                  ///< As Context::device_name gives it.
+  int decoded_on_gpu = 0;              ///< How many photos the card's JPEG engines decoded.
+  std::vector<LeftOut> skipped;        ///< Files that could not be read.
+  std::vector<LeftOut> unregistered;   ///< Photos that could not be placed.
   std::vector<StageTime> seconds;
   std::vector<PhotoNote> photos;  ///< Those that could be read. A view's id is its index plus 1.
   std::vector<Link> links;

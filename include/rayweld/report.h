@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <string_view>
 
 #include "rayweld/photos.h"
 
@@ -9,7 +8,6 @@ namespace rayweld {
 
 /// Writes one web page that needs no network and stays under 10 MB: a large job's points, pairs,
 /// thumbnails and rows are thinned, and the page says so.
-void WriteReportPage(const std::filesystem::path& path, const PhotoReconstruction& job,
-                     std::string_view device_name);
+void WriteReportPage(const std::filesystem::path& path, const PhotoReconstruction& job);
 
 }  // namespace rayweld

@@ -24,7 +24,7 @@ enum class DescriptorNorm : std::uint8_t {
   kL2,        ///< As Lowe's and OpenCV's.
 };
 
-/// The programs enlarge photos of up to this many pixels on the longer side.
+/// ReconstructPhotos sets `enlarge` for photos of up to this many pixels on the longer side.
 inline constexpr int kMaxEnlargedSide = 2000;
 
 struct SiftOptions {

@@ -34,8 +34,8 @@ enum class CameraPath : std::uint8_t {
 
 struct CaptureOptions {
   int photos = 12;
-  Camera camera = CentredCamera(Lens::kSimpleRadial, 1024, 768, 920);  ///< May have distortion.
-  std::vector<Camera> more_cameras;  ///< These and `camera` take turns.
+  /// They take turns, and get the ids 1, 2 and so on. They may have distortion.
+  std::vector<Camera> cameras{CentredCamera(Lens::kSimpleRadial, 1024, 768, 920)};
   CameraPath path = CameraPath::kOrbit;
   int jpeg_quality = 90;
   RenderOptions render;

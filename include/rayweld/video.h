@@ -59,7 +59,8 @@ class VideoWriter {
   VideoWriter& operator=(const VideoWriter&) = delete;
   ~VideoWriter();
 
-  void Write(const HostImage& frame);
+  /// Takes a packed view on the host.
+  void Write(const ImageView& frame);
   void Close();
 
  private:

@@ -29,9 +29,11 @@ decltype(PhotoOptions::pairs) ToPairs(nb::handle pairs) {
 }
 
 PhotoOptions ToPhotoOptions(const nb::dict& given) {
-  PhotoOptions options{.stores_short_runs = true};
+  PhotoOptions options{.store_short_runs = true};
   Keywords keywords(given);
-  if (const nb::handle lens = keywords.Find("lens")) options.lens = ToLens(lens, "lens");
+  if (const nb::handle lens = keywords.Find("lens"); lens && !lens.is_none()) {
+    options.lens = ToLens(lens, "lens");
+  }
   keywords.Read("single_camera", options.single_camera);
   keywords.Read("camera_parameters", options.camera_parameters);
   keywords.Read("masks", options.masks);
@@ -44,12 +46,12 @@ PhotoOptions ToPhotoOptions(const nb::dict& given) {
   return options;
 }
 
-void WriteOutput(const fs::path& out, const PhotoReconstruction& job, std::string_view device) {
+void WriteOutput(const fs::path& out, const PhotoReconstruction& job) {
   for (std::size_t i = 0; i < job.models.size(); ++i) {
     WriteModel(out / "sparse" / std::to_string(i), job.models[i]);
   }
   WritePly(out / "points.ply", job.models.front());
-  WriteReportPage(out / "report.html", job, device);
+  WriteReportPage(out / "report.html", job);
 }
 
 nb::dict Reasons(const std::vector<LeftOut>& photos) {
@@ -80,7 +82,7 @@ nb::tuple ReconstructFolder(Session& session, nb::handle photos, nb::handle out_
     if (out) PrepareOutputFolder(*out);
     PhotoReconstruction done = ReconstructPhotos(context, folder, options);
     if (out && !done.models.empty() && !session.cancelled()) {
-      WriteOutput(*out, done, context.device_name());
+      WriteOutput(*out, done);
     }
     return done;
   });
@@ -93,9 +95,9 @@ nb::tuple ReconstructFolder(Session& session, nb::handle photos, nb::handle out_
   for (const StageTime& time : job.seconds)
     seconds.append(nb::make_tuple(time.stage, time.seconds));
   const Reused reused = job.reused.value_or(Reused{});
-  return nb::make_tuple(models, georeferences, seconds, TextOrNone(job.failure), job.images,
+  return nb::make_tuple(models, georeferences, seconds, TextOrNone(job.failure), job.photos.size(),
                         job.pairs, Reasons(job.skipped), Reasons(job.unregistered), reused.photos,
-                        reused.pairs, context.device_name());
+                        reused.pairs, job.device);
 }
 
 void OpenJob(SharedJob* job, Session& session, nb::handle photos, const nb::dict& given) {

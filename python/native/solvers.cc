@@ -62,7 +62,7 @@ nb::tuple Solve(Session& session, const PackedArray<int>& row_offsets,
                 const PackedArray<int>& columns, const PackedArray<double>& values, int block_size,
                 const PackedArray<double>& b, const std::optional<PackedArray<double>>& guess,
                 const nb::dict& given) {
-  constexpr std::array kOutcomes{"converged", "iteration_limit", "breakdown"};
+  constexpr std::array kTerminations{"converged", "iteration_limit", "breakdown"};
   CgOptions options{.start = guess ? CgStart::kGiven : CgStart::kZero};
   PreconditionerOptions preconditioner;
   Keywords keywords(given);
@@ -90,8 +90,9 @@ nb::tuple Solve(Session& session, const PackedArray<int>& row_offsets,
         CgSolver(context, matrix, preconditioner).Solve(right_side.span(), unknowns, options);
     return std::pair(solved, Deliver<double>(session, std::move(unknowns), b.size()));
   });
-  return nb::make_tuple(x.ToDlpack(session), kOutcomes.at(static_cast<int>(summary.outcome)),
-                        summary.iterations, summary.relative_residual);
+  return nb::make_tuple(x.ToDlpack(session),
+                        kTerminations.at(static_cast<int>(summary.termination)), summary.iterations,
+                        summary.relative_residual);
 }
 
 }  // namespace

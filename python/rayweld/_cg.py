@@ -20,7 +20,7 @@ class CgResult:
 
     x: Array
     """(N,) float64, in the library of `b` and on its device."""
-    outcome: Literal["converged", "iteration_limit", "breakdown"]
+    termination: Literal["converged", "iteration_limit", "breakdown"]
     """A breakdown means that the matrix is not positive definite, or a value is not finite."""
     iterations: int
     relative_residual: float

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from . import _core
 from ._errors import Error
@@ -19,7 +19,7 @@ class PhotoOptions(TypedDict, total=False):
     """The keyword options of `reconstruct`, with their defaults.
 
     Attributes:
-        lens: The COLMAP camera model to fit. By default SIMPLE_RADIAL, or a richer one that fits.
+        lens: None. The COLMAP camera model to fit; None is SIMPLE_RADIAL, or a richer one.
         single_camera: False. Whether one lens and zoom took every photo.
         camera_parameters: A calibration to start from, as in `Camera.parameters`.
         masks: None. A folder of NAME.png files, in which black is left out.
@@ -30,12 +30,12 @@ class PhotoOptions(TypedDict, total=False):
         seed: 0. The same seed and device give the same answer.
     """
 
-    lens: Lens
+    lens: Lens | None
     single_camera: bool
     camera_parameters: Sequence[float]
     masks: FilePath | None
     max_features: int
-    pairs: FilePath
+    pairs: Literal["auto", "exhaustive", "sequential"] | FilePath
     georeference: bool
     store: FilePath | None
     seed: int

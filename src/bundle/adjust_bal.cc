@@ -41,9 +41,8 @@ BundleSummary AdjustBundle(Context& context, BalProblem& problem, const BundleOp
     cameras.push_back({.lens = Lens::kRadial, .parameters = {-focal, 0, 0, k1, k2}});
   }
   const std::vector<BundleView> before = views;
-  BundleSummary summary =
-      AdjustBundle(context, ProblemView{cameras, views, problem.points, problem.observations},
-                   ForRadialLenses(options));
+  BundleSummary summary = AdjustProblem(
+      context, {cameras, views, problem.points, problem.observations}, ForRadialLenses(options));
 
   for (std::size_t i = 0; i < cameras.size(); ++i) {
     BalCamera& camera = problem.cameras[i];

@@ -1,8 +1,7 @@
 // Bundle adjustment of a Model, by way of a BundleProblem.
 #include <utility>
 
-#include "math/lens.h"
-#include "math/rigid.h"
+#include "math/reprojection_errors.h"
 #include "rayweld/bundle.h"
 #include "runtime/require.h"
 
@@ -36,26 +35,16 @@ BundleProblem ToProblem(const Model& model) {
 BundleSummary AdjustBundle(Context& context, Model& model, const BundleOptions& options) {
   BundleProblem problem = ToProblem(model);
   BundleSummary summary = AdjustBundle(context, problem, options);
-  if (summary.termination == Termination::kNonFiniteCost) return summary;
+  if (summary.termination == BundleTermination::kNonFiniteCost) return summary;
 
   model.cameras = std::move(problem.cameras);
-  std::vector<Rigid3d> poses;
   for (std::size_t view = 0; view < model.views.size(); ++view) {
     model.views[view].camera_from_world = problem.views[view].camera_from_world;
-    poses.push_back(ToRigid(problem.views[view].camera_from_world));
   }
-  for (std::size_t index = 0; index < model.points.size(); ++index) {
-    Point& point = model.points[index];
-    point.position = problem.points[index];
-    if (model.track(index).empty()) continue;
-    double sum = 0;
-    for (const auto [view, feature] : model.track(index)) {
-      const Intrinsics<double> k = ToIntrinsics(model.cameras[model.views[view].camera]);
-      sum += Norm(Project(k, poses[view] * Vec3d{point.position}) -
-                  Vec2d{model.views[view].pixels[feature]});
-    }
-    point.error_px = sum / static_cast<double>(model.track(index).size());
+  for (std::size_t point = 0; point < model.points.size(); ++point) {
+    model.points[point].position = problem.points[point];
   }
+  UpdatePointErrors(model);
   return summary;
 }
 

@@ -8,6 +8,7 @@
 #include "bundle/observations.h"
 #include "bundle/shared_intrinsics.h"
 #include "bundle/validate.h"
+#include "math/rank.h"
 #include "runtime/memory.h"
 #include "runtime/require.h"
 
@@ -46,9 +47,7 @@ Vec3d Middle(std::span<const CameraState> states, const Visibility& visibility) 
       if (sees && std::isfinite(states[view].centre[axis]))
         values.push_back(states[view].centre[axis]);
     }
-    if (values.empty()) continue;
-    std::ranges::nth_element(values, values.begin() + std::ssize(values) / 2);
-    middle[axis] = values[values.size() / 2];
+    if (!values.empty()) middle[axis] = Median(values);
   }
   return middle;
 }
@@ -114,7 +113,7 @@ class Adjustment {
                            .cost_tolerance = options.cost_tolerance,
                            .max_seconds = options.max_seconds,
                            .start = start});
-    if (summary.termination == Termination::kNonFiniteCost) {
+    if (summary.termination == BundleTermination::kNonFiniteCost) {
       summary.non_finite_observation = FirstNonFinite(problem, views);
     } else if (summary.final_cost < summary.initial_cost) {
       detail::CopyBytes(context_, solver_->state().points.data(), problem.points.data(),
@@ -147,7 +146,7 @@ BundleSummary Solve(Context& context, const ProblemView& problem, const BundleOp
   if (!options.share_intrinsics) return solve(problem, options);
   SharedIntrinsics shared(problem, options);
   BundleSummary summary = solve(shared.problem(), shared.options());
-  if (summary.termination != Termination::kNonFiniteCost) shared.Store();
+  if (summary.termination != BundleTermination::kNonFiniteCost) shared.Store();
   return summary;
 }
 
@@ -195,14 +194,14 @@ BundleSolver::~BundleSolver() = default;
 
 BundleSummary BundleSolver::Solve() { return state_->Solve(); }
 
-BundleSummary AdjustBundle(Context& context, const ProblemView& problem,
-                           const BundleOptions& options) {
+BundleSummary AdjustProblem(Context& context, const ProblemView& problem,
+                            const BundleOptions& options) {
   std::optional<Adjustment> adjustment;
   return Solve(context, problem, options, adjustment);
 }
 
 BundleSummary AdjustBundle(Context& context, BundleProblem& problem, const BundleOptions& options) {
-  return AdjustBundle(context, ViewOf(problem), options);
+  return AdjustProblem(context, ViewOf(problem), options);
 }
 
 }  // namespace rayweld

@@ -125,17 +125,16 @@ struct PushViews {
   template <class Team>
   [[gnu::flatten]] HOST_DEVICE void operator()(int index, const Team& team) const {
     const VisibilityView& visibility = linear.objective.visibility;
-    const ViewChunk chunk = visibility.chunks[index];
-    const int end = visibility.chunks[index + 1].begin;
+    const ChunkRange chunk = RangeOf(visibility.chunks, index);
     const auto view = linear.views[chunk.view].Load();
     const auto step = linear.view_steps[chunk.view].Load();
     Vec<Real, Residual::kViewSize> sum{};
     // Each round fetches the next one's index, so that only one fetch is waited for.
-    std::uint64_t next = visibility.by_view[std::min(chunk.begin + team.rank(), end - 1)];
-    for (int place = chunk.begin + team.rank(); place < end; place += Team::kSize) {
+    std::uint64_t next = visibility.by_view[std::min(chunk.begin + team.rank(), chunk.end - 1)];
+    for (int place = chunk.begin + team.rank(); place < chunk.end; place += Team::kSize) {
       const std::uint64_t seen = next;
       const RoughPoint<Real> point = linear.points[HighIndex(seen)];
-      next = visibility.by_view[std::min(place + Team::kSize, end - 1)];
+      next = visibility.by_view[std::min(place + Team::kSize, chunk.end - 1)];
       const auto jacobians = linear.Differentiate(view, point.position.value, LowIndex(seen));
       sum += Transpose(jacobians.by_view) *
              (linear.SquaredWeight(LowIndex(seen)) *

@@ -36,7 +36,7 @@ BundleSummary Minimize(Context& context, LeastSquares& problem, const Limits& li
   double cost = problem.StartingCost();
   BundleSummary summary{.initial_cost = cost, .final_cost = cost};
   if (!std::isfinite(cost)) {
-    summary.termination = Termination::kNonFiniteCost;
+    summary.termination = BundleTermination::kNonFiniteCost;
     return summary;
   }
 
@@ -44,11 +44,11 @@ BundleSummary Minimize(Context& context, LeastSquares& problem, const Limits& li
   bool rescues_pay = true;
   for (bool converged = cost == 0; !converged;) {
     if (std::ssize(summary.iterations) >= limits.max_iterations) {
-      summary.termination = Termination::kIterationLimit;
+      summary.termination = BundleTermination::kIterationLimit;
       break;
     }
     if (limits.max_seconds && limits.Elapsed() >= *limits.max_seconds) {
-      summary.termination = Termination::kTimeLimit;
+      summary.termination = BundleTermination::kTimeLimit;
       break;
     }
     context.backend().Report({.stage = "adjust",

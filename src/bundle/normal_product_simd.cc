@@ -17,15 +17,14 @@ HWY_FLATTEN void ShareChunk(const ShareProduct& step, int index) {
   constexpr int kLanes = 32;
   using Lanes = std::array<double, kLanes>;
   const BalSystemView system = step.system;
-  const ViewChunk chunk = system.chunks[index];
-  const int end = system.chunks[index + 1].begin;
+  const ChunkRange chunk = RangeOf(system.chunks, index);
   const BalView view = system.views[chunk.view];
   const Vec<double, kBalCameraSize> view_step = step.StepOf(chunk.view);
   std::array<Lanes, kBalCameraSize> sums{};
   std::array<Lanes, 3> steps{};
   std::array<Lanes, 3> shares{};
-  for (int first = chunk.begin; first < end; first += kLanes) {
-    const int count = std::min(kLanes, end - first);
+  for (int first = chunk.begin; first < chunk.end; first += kLanes) {
+    const int count = std::min(kLanes, chunk.end - first);
     for (int lane = 0; lane < count; ++lane) {
       for (int k = 0; k < 3; ++k) steps[k][lane] = step.z[system.point_rows[first + lane] + k];
     }

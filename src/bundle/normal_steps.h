@@ -101,14 +101,13 @@ struct ShareProduct {
 
   template <class Team>
   HOST_DEVICE void operator()(int index, const Team& team) const {
-    const ViewChunk chunk = system.chunks[index];
-    const int end = system.chunks[index + 1].begin;
+    const ChunkRange chunk = RangeOf(system.chunks, index);
     const int first = chunk.begin + team.rank();
-    int row = first < end ? system.point_rows[first] : 0;  // Early, as z must wait for it.
+    int row = first < chunk.end ? system.point_rows[first] : 0;  // Early, as z must wait for it.
     const BalView view = system.views[chunk.view];
     const Vec<double, kBalCameraSize> step = StepOf(chunk.view);
     Vec<double, kBalCameraSize> sum{};
-    for (int place = first; place < end; place += Team::kSize) {
+    for (int place = first; place < chunk.end; place += Team::kSize) {
       if (place != first) row = system.point_rows[place];
       const BalJacobian j(view, system.Point(place));
       const auto share =

@@ -46,7 +46,8 @@ struct SumCost {
   Span<double> costs;
 
   static constexpr int Parts(const VisibilityView& visibility) {
-    return std::min(DivideUp(visibility.observations(), int{kTeamSize}), 1056) + 1;
+    constexpr int kMaxParts = 8 * 132;  // Eight blocks for each multiprocessor of an H100.
+    return std::min(DivideUp(visibility.observations(), int{kTeamSize}), int{kMaxParts}) + 1;
   }
   constexpr int size() const { return static_cast<int>(costs.size()); }
 

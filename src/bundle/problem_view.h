@@ -15,7 +15,7 @@ struct ProblemView {
   std::span<const BundleObservation> observations;
 };
 
-BundleSummary AdjustBundle(Context& context, const ProblemView& problem,
-                           const BundleOptions& options);
+BundleSummary AdjustProblem(Context& context, const ProblemView& problem,
+                            const BundleOptions& options);
 
 }  // namespace rayweld

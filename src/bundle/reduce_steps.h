@@ -88,12 +88,11 @@ struct SumViews {
   template <class Team>
   [[gnu::flatten]] HOST_DEVICE void operator()(int index, const Team& team) const {
     const VisibilityView& visibility = linear.objective.visibility;
-    const ViewChunk chunk = visibility.chunks[index];
-    const int end = visibility.chunks[index + 1].begin;
+    const ChunkRange chunk = RangeOf(visibility.chunks, index);
     const auto view = linear.views[chunk.view].Load();
     Mat<Real, 2, kViewSize> sums{};
     typename Use::Sum used{};
-    for (int place = chunk.begin + team.rank(); place < end; place += Team::kSize) {
+    for (int place = chunk.begin + team.rank(); place < chunk.end; place += Team::kSize) {
       const std::uint64_t seen = visibility.by_view[place];
       const RoughPoint<Real> point = linear.points[HighIndex(seen)];
       const PointFactor factor = linear.factors[HighIndex(seen)];

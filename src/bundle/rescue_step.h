@@ -9,6 +9,7 @@
 #include "bundle/objective.h"
 #include "math/factor.h"
 #include "math/lens.h"
+#include "math/lines.h"
 
 namespace rayweld {
 
@@ -68,17 +69,15 @@ struct RescuePoints {
   /// The point nearest to the lines of sight, which owes nothing to where the point has strayed.
   HOST_DEVICE bool Intersect(int begin, int end, Vec3d& position) const {
     const Vec3d origin = to.views[objective.visibility.view_of[begin]].centre;
-    Mat3d normal{};
-    Vec3d offset{};
+    LineCrossing crossing;
     for (int i = begin; i < end; ++i) {
       const auto& view = to.views[objective.visibility.view_of[i]];
       const Vec2d plane = Unproject(view.intrinsics, objective.measurements[i]);
       const Vec3d ray = Transpose(view.camera_from_world) * Normalized(Homogeneous(plane));
-      const Mat3d across = Identity<double, 3>() - ray * Transpose(ray);
-      normal += across;
-      offset += across * (view.centre - origin);
+      crossing.Add(view.centre - origin, ray);
     }
-    if (!SolvePositive(normal, offset)) return false;
+    Vec3d offset{};
+    if (!crossing.Solve(offset)) return false;
     position = origin + offset;
     return true;
   }

@@ -22,6 +22,18 @@ struct alignas(8) ViewChunk {
   int begin;
 };
 
+struct ChunkRange {
+  int view;
+  int begin;
+  int end;
+};
+
+/// `chunks` has one more at the end.
+constexpr ChunkRange RangeOf(Span<const ViewChunk> chunks, int index) {
+  const ViewChunk chunk = chunks[index];
+  return {.view = chunk.view, .begin = chunk.begin, .end = chunks[index + 1].begin};
+}
+
 /// Short enough that sums in single precision lose little, and that work spreads evenly.
 inline constexpr int kMaxChunkLength = 256;
 

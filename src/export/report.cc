@@ -7,9 +7,9 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "export/reprojection.h"
-#include "image/orientation.h"
+#include "export/stage.h"
 #include "math/lens.h"
+#include "math/reprojection_errors.h"
 #include "page.inc"
 #include "rayweld/files.h"
 #include "rayweld/system.h"
@@ -57,70 +57,13 @@ std::string ToScriptText(const Json& json) {
 
 double Rounded(double value) { return std::round(value * 1e3) / 1e3; }
 
-Vec3d ToVec(const std::array<double, 3>& values) { return {values[0], values[1], values[2]}; }
-
-/// The viewer's frame: most of the scene lies within 1 of the origin, and y is the photos' up.
-struct Stage {
-  Vec3d centre;
-  double radius = 1;
-  Mat3d axes = {1, 0, 0, 0, 1, 0, 0, 0, 1};
-
-  Vec3d Place(const Vec3d& world) const { return axes * (world - centre) / radius; }
-};
-
-double Quantile(std::vector<double>& values, double part) {
-  const auto at = values.begin() + static_cast<std::ptrdiff_t>(part * (values.size() - 1));
-  std::ranges::nth_element(values, at);
-  return *at;
-}
-
-Stage FitStage(const Model& model, const std::vector<PhotoNote>& photos) {
-  Stage stage;
-  if (model.points.empty() || model.views.empty()) return stage;
-  constexpr std::size_t kSamples = 4096;
-  std::vector<double> values(std::min(kSamples, model.points.size()));
-  const auto sample = [&](std::size_t i) {
-    return ToVec(model.points[i * model.points.size() / values.size()].position);
-  };
-  for (int axis = 0; axis < 3; ++axis) {
-    for (std::size_t i = 0; i < values.size(); ++i) values[i] = sample(i)[axis];
-    stage.centre[axis] = Quantile(values, 0.5);
-  }
-  for (std::size_t i = 0; i < values.size(); ++i) values[i] = Norm(sample(i) - stage.centre);
-  stage.radius = std::max(Quantile(values, 0.9), 1e-12);
-
-  Vec3d up{};
-  Vec3d back{};
-  // People tilt a camera up and down but keep it level, so up is at right angles to its sides.
-  Mat3d sideways = Identity<double, 3>() * (0.002 * model.views.size());
-  for (const View& view : model.views) {
-    const Orientation turn{photos.at(view.id - 1).metadata.orientation, 1, 1};
-    const auto [x, y] = turn.ToStored(0.0, -1.0);
-    const double hand = std::copysign(1.0, model.cameras[view.camera].parameters[0]);
-    const Mat3d world_from_camera = Transpose(ToRigid(view.camera_from_world).rotation);
-    up += world_from_camera * Vec3d{hand * x, y, 0};
-    const Vec3d side = world_from_camera * Vec3d{y, -hand * x, 0};
-    sideways += side * Transpose(side);
-    back += world_from_camera * Vec3d{0, 0, -1};
-  }
-  up = Inverse(sideways) * up;
-  const Vec3d right = Cross(up, back);
-  if (Norm(right) > 1e-9) {
-    const Vec3d x = Normalized(right);
-    const Vec3d y = Normalized(up);
-    const Vec3d z = Cross(x, y);
-    stage.axes = {x[0], x[1], x[2], y[0], y[1], y[2], z[0], z[1], z[2]};
-  }
-  return stage;
-}
-
 /// Nine bytes a point: x, y and z as 16-bit numbers in 4096ths, then red, green and blue.
 std::string PackPoints(const Model& model, const Stage& stage) {
   const std::size_t count = std::min(model.points.size(), kMaxPoints);
   std::string bytes;
   for (std::size_t i = 0; i < count; ++i) {
     const Point& point = model.points[i * model.points.size() / count];
-    const Vec3d place = stage.Place(ToVec(point.position)) * 4096.0;
+    const Vec3d place = stage.Place(Vec3d{point.position}) * 4096.0;
     if (!(Norm(place) < 32767)) continue;
     std::array<char, 9> record{};
     for (int axis = 0; axis < 3; ++axis) {
@@ -232,10 +175,9 @@ Json FitRows(std::vector<Json> rows, const std::vector<PhotoNote>& photos) {
 
 }  // namespace
 
-void WriteReportPage(const std::filesystem::path& path, const PhotoReconstruction& job,
-                     std::string_view device_name) {
+void WriteReportPage(const std::filesystem::path& path, const PhotoReconstruction& job) {
   Json data{{"version", Version()},
-            {"device", device_name},
+            {"device", job.device},
             {"images", job.photos.size()},
             {"skipped", job.skipped.size()},
             {"unregistered", job.unregistered.size()},

@@ -4,13 +4,13 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <set>
 
 #include "export/pinhole.h"
-#include "export/reprojection.h"
+#include "image/orientation.h"
 #include "image/remap.h"
 #include "io/files.h"
+#include "math/reprojection_errors.h"
 #include "rayweld/files.h"
 #include "rayweld/image_io.h"
 #include "rayweld/image_ops.h"
@@ -134,7 +134,8 @@ class Undistorter {
     job.pinhole = FitPinhole(SourceOf(job), orientation, multiple);
     job.camera = Shrunk(job.pinhole.camera, max_side_px_, multiple);
     const auto [entry, is_new] = cameras_.try_emplace(
-        {source_.views[job.view].camera, orientation >= 5}, result_.cameras.size());
+        {source_.views[job.view].camera, Orientation{orientation}.transposes()},
+        result_.cameras.size());
     if (is_new) result_.cameras.emplace_back(job.camera).id = cameras_.size();
     result_.views[job.view].camera = entry->second;
 
@@ -161,13 +162,7 @@ class Undistorter {
   }
 
   Model Finish() && {
-    const std::vector<double> errors = ReprojectionErrors(result_);
-    for (std::size_t p = 0; p < result_.points.size(); ++p) {
-      const auto first = errors.begin() + result_.track_offsets[p];
-      const std::ptrdiff_t count = std::ssize(result_.track(p));
-      if (count > 0)
-        result_.points[p].error_px = std::accumulate(first, first + count, 0.0) / count;
-    }
+    UpdatePointErrors(result_);
     return std::move(result_);
   }
 

@@ -14,9 +14,7 @@ struct InlierLoss {
   static constexpr float kOutlierCost = 0.8F;
   float max_squared_error;
 
-  constexpr bool IsInlier(const SquaredError& e) const {
-    return e.numerator < max_squared_error * e.denominator;
-  }
+  constexpr bool IsInlier(const SquaredError& e) const { return e.IsBelow(max_squared_error); }
   /// In this order, std::min turns a NaN into an outlier.
   constexpr float Cost(const SquaredError& e) const {
     return std::min(float{kOutlierCost},

@@ -12,6 +12,8 @@ namespace rayweld {
 struct SquaredError {
   float numerator;
   float denominator;
+
+  constexpr bool IsBelow(float limit) const { return numerator < limit * denominator; }
 };
 
 /// A residual and its derivative by the nine entries of a model's matrix.

@@ -9,6 +9,7 @@
 
 #include "math/factor.h"
 #include "math/lens.h"
+#include "math/lines.h"
 #include "math/random.h"
 #include "math/rigid.h"
 
@@ -46,15 +47,12 @@ inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 /// The point nearest to the inliers' rays.
 HOST_DEVICE inline std::optional<Vec3d> Intersect(std::span<const Sighting> sightings) {
-  Mat3d normal{};
-  Vec3d point{};
+  LineCrossing crossing;
   for (const Sighting& sighting : sightings) {
-    if (!sighting.is_inlier) continue;
-    const Mat3d across = Identity<double, 3>() - sighting.ray * Transpose(sighting.ray);
-    normal += across;
-    point += across * sighting.camera->centre;
+    if (sighting.is_inlier) crossing.Add(sighting.camera->centre, sighting.ray);
   }
-  if (!SolvePositive(normal, point)) return std::nullopt;
+  Vec3d point{};
+  if (!crossing.Solve(point)) return std::nullopt;
   return point;
 }
 

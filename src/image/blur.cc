@@ -22,8 +22,8 @@ std::vector<float> GaussianWeights(double sigma, int radius) {
 std::vector<float> Weights(const BlurOptions& options) {
   const auto& [sigma, taps, border] = options;
   Require(sigma || taps, "neither sigma_px nor taps is set; pass one of them");
-  Require(!sigma || (*sigma >= 0 && *sigma <= kMaxBlurSigma), "sigma_px is {}; pass 0 to {}",
-          sigma.value_or(0), kMaxBlurSigma);
+  Require(!sigma || (*sigma >= 0 && *sigma <= kMaxBlurSigmaPx), "sigma_px is {}; pass 0 to {}",
+          sigma.value_or(0), kMaxBlurSigmaPx);
   Require(!taps || (*taps % 2 == 1 && *taps <= kMaxBlurTaps),
           "taps is {}; pass an odd number from 1 to {}", taps.value_or(0), kMaxBlurTaps);
   if (sigma == 0 || taps == 1) return {1};

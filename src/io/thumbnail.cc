@@ -1,3 +1,5 @@
+#include "io/thumbnail.h"
+
 #include <algorithm>
 
 #include "io/codecs.h"

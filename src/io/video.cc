@@ -197,11 +197,13 @@ class VideoWriter::State {
                    "pad=ceil(iw/2)*2:ceil(ih/2)*2", "-pix_fmt", "yuv420p", Url(file_.temporary())},
                   ChildProcess::Stream::kToChild)) {}
 
-  void Write(const HostImage& frame) {
+  void Write(const ImageView& frame) {
     Require(frame.width == size_.width && frame.height == size_.height &&
-                frame.format == PixelFormat::kRgb24,
-            "frame does not fit the video; pass {}x{} rgb24 pixels", size_.width, size_.height);
-    if (!ffmpeg_.Write(frame.bytes)) Fail();
+                frame.format == PixelFormat::kRgb24 && frame.location == Location::kHost &&
+                frame.pitch_bytes == RowBytes(frame.format, frame.width),
+            "frame does not fit the video; pass {}x{} packed rgb24 pixels on the host", size_.width,
+            size_.height);
+    if (!ffmpeg_.Write({frame.row(0), frame.row(frame.height)})) Fail();
   }
 
   void Close() {
@@ -233,7 +235,7 @@ VideoWriter::VideoWriter(const fs::path& path, FrameSize size, double frames_per
 
 VideoWriter::~VideoWriter() = default;
 
-void VideoWriter::Write(const HostImage& frame) { state_->Write(frame); }
+void VideoWriter::Write(const ImageView& frame) { state_->Write(frame); }
 
 void VideoWriter::Close() { state_->Close(); }
 

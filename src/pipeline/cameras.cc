@@ -5,6 +5,7 @@
 #include <map>
 #include <tuple>
 
+#include "math/rank.h"
 #include "runtime/require.h"
 
 namespace rayweld {
@@ -17,10 +18,8 @@ bool IsSingle(const PhotoOptions& options) {
 Lens LensOf(const PhotoOptions& options) { return options.lens.value_or(Lens::kSimpleRadial); }
 
 Camera GuessedCamera(Lens lens, const PhotoNote& photo, std::optional<double> focal_px) {
-  constexpr double kGuessedFocal = 1.2;  // Times the longer side.
-  Camera camera =
-      CentredCamera(lens, photo.width, photo.height,
-                    focal_px.value_or(kGuessedFocal * std::max(photo.width, photo.height)));
+  Camera camera = CentredCamera(lens, photo.width, photo.height,
+                                focal_px.value_or(GuessFocalPx(photo.width, photo.height)));
   camera.has_focal_prior = focal_px.has_value();
   return camera;
 }
@@ -30,10 +29,8 @@ Camera SingleCamera(std::span<const PhotoNote> photos, const PhotoOptions& optio
   for (const PhotoNote& photo : photos) {
     if (photo.metadata.focal_px) focals.push_back(*photo.metadata.focal_px);
   }
-  std::ranges::sort(focals);
-  Camera camera =
-      GuessedCamera(LensOf(options), photos.front(),
-                    focals.empty() ? std::nullopt : std::optional(focals[focals.size() / 2]));
+  Camera camera = GuessedCamera(LensOf(options), photos.front(),
+                                focals.empty() ? std::nullopt : std::optional(Median(focals)));
   std::ranges::copy(options.camera_parameters, camera.parameters.begin());
   camera.has_focal_prior |= !options.camera_parameters.empty();
   return camera;

@@ -4,6 +4,7 @@
 #include <system_error>
 #include <utility>
 
+#include "io/thumbnail.h"
 #include "pipeline/sharpness.h"
 #include "rayweld/image_ops.h"
 #include "runtime/memory.h"

@@ -10,6 +10,7 @@
 #include <limits>
 
 #include "math/random.h"
+#include "math/rank.h"
 #include "math/rigid.h"
 #include "runtime/require.h"
 
@@ -42,18 +43,13 @@ Eigen::Vector3d EastNorthUp(const GpsFix& origin, const GpsFix& fix) {
           std::cos(latitude) * outwards + std::sin(latitude) * d.z()};
 }
 
-double Ranked(std::vector<double> values, std::size_t rank) {
-  std::ranges::nth_element(values, values.begin() + static_cast<std::ptrdiff_t>(rank));
-  return values[rank];
-}
-
 GpsFix MostCentral(const std::vector<GpsFix>& fixes) {
   Eigen::Vector3d median;
   for (int axis = 0; axis < 3; ++axis) {
     std::vector<double> values(fixes.size());
     std::ranges::transform(fixes, values.begin(),
                            [&](const GpsFix& fix) { return EarthCentred(fix)[axis]; });
-    median[axis] = Ranked(values, fixes.size() / 2);
+    median[axis] = Median(values);
   }
   return *std::ranges::min_element(
       fixes, {}, [&](const GpsFix& fix) { return (EarthCentred(fix) - median).norm(); });

@@ -117,8 +117,7 @@ std::vector<ImagePair> PairChooser::Choose(Context& context, std::span<const Pho
   for (auto& [first, second] : pairs) {
     if (first > second) std::swap(first, second);
   }
-  std::ranges::sort(pairs, {},
-                    [](const ImagePair& pair) { return std::pair(pair.first, pair.second); });
+  std::ranges::sort(pairs);
   pairs.erase(std::ranges::unique(pairs).begin(), pairs.end());
   return pairs;
 }

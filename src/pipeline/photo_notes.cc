@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "image/orientation.h"
+#include "io/thumbnail.h"
 #include "math/lens.h"
 
 namespace rayweld {

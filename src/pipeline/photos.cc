@@ -75,7 +75,7 @@ PhotoReconstruction ReconstructPhotos(Context& context, const fs::path& folder,
   for (Model& model : mapping.models) RestoreMirrors(photos.notes, model);
 
   PhotoReconstruction result{.models = std::move(mapping.models),
-                             .images = photos.features.image_count(),
+                             .device = context.device_name(),
                              .decoded_on_gpu = photos.decoded_on_gpu,
                              .skipped = std::move(photos.skipped),
                              .unregistered = std::move(mapping.unregistered),
@@ -87,7 +87,7 @@ PhotoReconstruction ReconstructPhotos(Context& context, const fs::path& folder,
   result.seconds.insert(result.seconds.end(), mapping.seconds.begin(), mapping.seconds.end());
   if (store.keeps()) result.reused = {.photos = photos.reused, .pairs = matches.reused};
   if (options.georeference) GeoreferenceModels(result);
-  ExplainLeftOut(photos.qualities, result);
+  ExplainByPixels(photos.qualities, result);
   result.failure = Verdict(folder, result);
   return result;
 }

@@ -23,7 +23,7 @@ std::span<const T> PartOf(const std::vector<T>& all, int part, int parts) {
 
 PhotoOptions AlwaysStoring(PhotoOptions options) {
   Require(options.store.has_value(), "store is not set; pass a folder that all workers share");
-  options.stores_short_runs = true;
+  options.store_short_runs = true;
   return options;
 }
 

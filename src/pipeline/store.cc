@@ -145,7 +145,7 @@ Store::Store(Context& context, const PhotoOptions& options, int files)
   if (!options.store) return;
   features_.emplace(*options.store / "features");
   matches_.emplace(*options.store / "matches");
-  is_certain_ = options.stores_short_runs || files > kShortOnGpu || !features_->was_empty();
+  is_certain_ = options.store_short_runs || files > kShortOnGpu || !features_->was_empty();
   is_kept_on_cpu_ = files > kShortOnCpu;
   if (!features_->was_empty()) Start();
 }

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "math/rank.h"
+
 namespace rayweld {
 namespace {
 
@@ -17,8 +19,7 @@ float BlurLimit(std::span<const PhotoQuality> qualities) {
   for (const PhotoQuality& quality : qualities) {
     if (quality.sharpness) values.push_back(*quality.sharpness);
   }
-  std::ranges::sort(values);
-  return values.empty() ? 0 : std::clamp(values[values.size() / 2] / 2, 0.1F, 0.2F);
+  return values.empty() ? 0 : std::clamp(Median(values) / 2, 0.1F, 0.2F);
 }
 
 /// The reason that most photos were left out for, by the words before its colon.
@@ -36,7 +37,7 @@ std::string CommonestReason(const std::vector<LeftOut>& photos) {
 
 }  // namespace
 
-void ExplainLeftOut(std::span<const PhotoQuality> qualities, PhotoReconstruction& result) {
+void ExplainByPixels(std::span<const PhotoQuality> qualities, PhotoReconstruction& result) {
   constexpr float kMostMasked = 0.95F;
   const float limit = BlurLimit(qualities);
   for (LeftOut& photo : result.unregistered) {
@@ -56,20 +57,21 @@ void ExplainLeftOut(std::span<const PhotoQuality> qualities, PhotoReconstruction
 
 std::optional<std::string> Verdict(const std::filesystem::path& folder,
                                    const PhotoReconstruction& result) {
-  const int placed = result.images - static_cast<int>(result.unregistered.size());
-  if (result.images == 1) {
+  const std::size_t images = result.photos.size();
+  const std::size_t placed = images - result.unregistered.size();
+  if (images == 1) {
     return fmt::format(
         "{} holds only one readable photo; take several overlapping ones, from "
         "different places",
         folder.string());
   }
   if (placed == 0) {
-    return fmt::format("none of the {} photos in {} could be placed; {}", result.images,
-                       folder.string(), CommonestReason(result.unregistered));
+    return fmt::format("none of the {} photos in {} could be placed; {}", images, folder.string(),
+                       CommonestReason(result.unregistered));
   }
-  if (2 * placed < result.images) {
+  if (2 * placed < images) {
     return fmt::format("{} of the {} photos in {} could not be placed; {}",
-                       result.unregistered.size(), result.images, folder.string(),
+                       result.unregistered.size(), images, folder.string(),
                        CommonestReason(result.unregistered));
   }
   if (!result.georeferences.empty() && result.georeferences.front().failure) {

@@ -13,7 +13,7 @@ namespace rayweld {
 
 /// The mapper sees only features and matches. This replaces its reason where the pixels show a
 /// better one. `qualities` has an entry for each of `result.photos`.
-void ExplainLeftOut(std::span<const PhotoQuality> qualities, PhotoReconstruction& result);
+void ExplainByPixels(std::span<const PhotoQuality> qualities, PhotoReconstruction& result);
 
 /// What went wrong and what to try, if the job failed.
 std::optional<std::string> Verdict(const std::filesystem::path& folder,

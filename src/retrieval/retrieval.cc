@@ -110,8 +110,7 @@ std::vector<ImagePair> RetrievePairs(Context& context, const FeatureSet& feature
       pairs.push_back({image, other});
     }
   }
-  std::ranges::sort(pairs, {},
-                    [](const ImagePair& pair) { return std::pair(pair.first, pair.second); });
+  std::ranges::sort(pairs);
   pairs.erase(std::ranges::unique(pairs).begin(), pairs.end());
   return pairs;
 }

@@ -2,8 +2,8 @@ find_package(Eigen3 3.4 REQUIRED NO_MODULE GLOBAL)
 
 rayweld_add_layer(sfm
   SOURCES calibration.cc consistency.cc evidence.cc export.cc global_mapper.cc growth.cc lenses.cc
-    mapper.cc pan.cc reasons.cc refinement.cc rotation_averaging.cc rounds.cc scene_mapper.cc
-    track_building.cc tracks.cc triangulation.cc view_graph.cc
+    mapper.cc pan.cc pose_graph.cc reasons.cc refinement.cc rotation_averaging.cc rounds.cc
+    scene_mapper.cc track_building.cc tracks.cc triangulation.cc
   CUDA_SOURCES steps.cu
   USES geometry bundle
   LIBRARIES Eigen3::Eigen)

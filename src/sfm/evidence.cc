@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "math/rank.h"
+
 namespace rayweld {
 
 Evidence::Evidence(Context& context, const Capture& capture, const FeatureSet& features,
@@ -19,8 +21,7 @@ Evidence::Evidence(Context& context, const Capture& capture, const FeatureSet& f
     const Camera& camera = capture.cameras[image.camera];
     sides.push_back(std::max(camera.width, camera.height));
   }
-  std::ranges::sort(sides);
-  if (!sides.empty()) pixel_unit = std::max(1.0, sides[sides.size() / 2] / kUsualSide);
+  if (!sides.empty()) pixel_unit = std::max(1.0, Median(sides) / kUsualSide);
 }
 
 }  // namespace rayweld

@@ -6,6 +6,7 @@
 
 #include "math/matrix.h"
 #include "rayweld/mapper.h"
+#include "sfm/edge_matches.h"
 
 namespace rayweld {
 
@@ -23,6 +24,12 @@ struct Evidence {
   }
   Vec2d Pixel(const Observation& observation) const {
     return {KeypointOf(observation).x, KeypointOf(observation).y};
+  }
+  EdgeMatches Locate(int pair) const {
+    return {.begin = offsets[pair],
+            .end = offsets[pair + 1],
+            .first_node = Node({.view = pairs[pair].first}),
+            .second_node = Node({.view = pairs[pair].second})};
   }
   std::span<const Match> MatchesOf(int pair) const {
     return {matches.data() + offsets[pair], matches.data() + offsets[pair + 1]};

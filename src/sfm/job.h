@@ -3,8 +3,8 @@
 #include "math/rigid.h"
 #include "runtime/backend.h"
 #include "sfm/evidence.h"
+#include "sfm/pose_graph.h"
 #include "sfm/stage_clock.h"
-#include "sfm/view_graph.h"
 
 namespace rayweld {
 

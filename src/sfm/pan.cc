@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "math/factor.h"
+#include "math/rank.h"
 
 namespace rayweld {
 namespace {
@@ -45,8 +46,8 @@ class TurnedPair {
       std::vector<double> lengths;
       std::ranges::transform(errors, std::back_inserter(lengths), [](auto e) { return Norm(e); });
       if (!std::ranges::all_of(lengths, [](double e) { return std::isfinite(e); })) break;
-      std::ranges::sort(lengths);
-      best = std::min(best, lengths[lengths.size() / 2]);
+      const double median = Median(lengths);
+      best = std::min(best, median);
 
       std::vector<Mat<double, 2, 5>> jacobians(errors.size());
       for (int k = 0; k < (iteration < 2 ? 3 : 5); ++k) {
@@ -56,7 +57,7 @@ class TurnedPair {
             jacobians[i](row, k) = (moved[i] - errors[i])[row] / kDelta;
         }
       }
-      Mat<double, 5, 5> normal = Identity<double, 5>() * Square(lengths[lengths.size() / 2]);
+      Mat<double, 5, 5> normal = Identity<double, 5>() * Square(median);
       Turn step{};
       for (std::size_t i = 0; i < errors.size(); ++i) {
         normal += Transpose(jacobians[i]) * jacobians[i];

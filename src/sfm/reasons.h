@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "sfm/job.h"
-#include "sfm/view_graph.h"
+#include "sfm/pose_graph.h"
 
 namespace rayweld {
 

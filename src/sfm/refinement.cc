@@ -127,10 +127,7 @@ PoseGraph VerifyByPoses(const Job& job, const Scene& scene, double max_error_px)
     const Rigid3d motion = *second_pose * Inverse(*first_pose);
     graph.edges.push_back(
         {.pair = pair, .first = first, .second = second, .second_from_first = motion});
-    posed.push_back({.begin = evidence.offsets[pair],
-                     .end = evidence.offsets[pair + 1],
-                     .first_node = evidence.Node({.view = first}),
-                     .second_node = evidence.Node({.view = second}),
+    posed.push_back({.edge = evidence.Locate(pair),
                      .model = Essential::From(Cast<float>(motion.rotation),
                                               Cast<float>(Normalized(motion.translation))),
                      .first = Cast<float>(scene.IntrinsicsOf(first)),

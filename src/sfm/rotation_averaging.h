@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "sfm/view_graph.h"
+#include "sfm/pose_graph.h"
 
 namespace rayweld {
 

@@ -10,14 +10,12 @@
 #include "rayweld/matching.h"
 #include "rayweld/model.h"
 #include "runtime/step.h"
+#include "sfm/edge_matches.h"
 
 namespace rayweld {
 
 struct PosedPair {
-  int begin;  ///< Of its matches.
-  int end;
-  int first_node;  ///< The first image's first keypoint.
-  int second_node;
+  EdgeMatches edge;
   Essential model;
   Intrinsics<float> first;
   Intrinsics<float> second;
@@ -39,14 +37,14 @@ struct MarkEpipolarInliers {
     const PosedPair pair = pairs[index];
     const float max_squared = Square(2 * max_error_px / (pair.first.fx + pair.second.fx));
     int count = 0;
-    for (int i = pair.begin + team.rank(); i < pair.end; i += Team::kSize) {
-      const Keypoint& a = keypoints[pair.first_node + matches[i].first];
-      const Keypoint& b = keypoints[pair.second_node + matches[i].second];
+    for (int i = pair.edge.begin + team.rank(); i < pair.edge.end; i += Team::kSize) {
+      const Keypoint& a = keypoints[pair.edge.first_node + matches[i].first];
+      const Keypoint& b = keypoints[pair.edge.second_node + matches[i].second];
       const SquaredError error =
           pair.model.Error({.first = Unproject(pair.first, {a.x, a.y}).entries,
                             .second = Unproject(pair.second, {b.x, b.y}).entries},
                            max_squared);
-      const int agrees = error.numerator < max_squared * error.denominator ? 1 : 0;
+      const int agrees = error.IsBelow(max_squared) ? 1 : 0;
       is_inlier[i] = agrees;
       count += agrees;
     }

@@ -83,12 +83,7 @@ Tracks BuildTracks(const Job& job, const PoseGraph& graph) {
   const auto count = static_cast<int>(evidence.keypoints.size());
   std::vector<EdgeMatches> host_edges;
   host_edges.reserve(graph.edges.size());
-  for (const Edge& edge : graph.edges) {
-    host_edges.push_back({.begin = evidence.offsets[edge.pair],
-                          .end = evidence.offsets[edge.pair + 1],
-                          .first_node = evidence.Node({.view = edge.first}),
-                          .second_node = evidence.Node({.view = edge.second})});
-  }
+  for (const Edge& edge : graph.edges) host_edges.push_back(evidence.Locate(edge.pair));
   const Buffer<EdgeMatches> edges = ToDevice(context, host_edges);
   const Span<const Match> matches = job.on_device.matches.matches;
   Buffer<std::uint8_t> is_inlier = ToDevice(context, graph.is_inlier);

@@ -9,6 +9,7 @@
 #include "rayweld/model.h"
 #include "runtime/atomic.h"
 #include "runtime/step.h"
+#include "sfm/edge_matches.h"
 
 namespace rayweld {
 
@@ -39,14 +40,6 @@ struct StartSets {
 
   int size() const { return static_cast<int>(sets.parents.size()); }
   HOST_DEVICE void operator()(int node) const { sets.parents[node] = node; }
-};
-
-/// An edge's matches, and the first nodes of its two images.
-struct EdgeMatches {
-  int begin;
-  int end;
-  int first_node;
-  int second_node;
 };
 
 struct JoinInliers {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "sfm/evidence.h"
-#include "sfm/view_graph.h"
+#include "sfm/pose_graph.h"
 
 namespace rayweld {
 

@@ -62,10 +62,10 @@ void CgDriver::Validate(Span<const double> b, Span<const double> x,
 }
 
 CgSummary CgDriver::Summarize(const CgState& solved, const CgState& measured) {
-  CgOutcome outcome = CgOutcome::kBreakdown;
-  if (solved.outcome == CgState::kConverged) outcome = CgOutcome::kConverged;
-  if (solved.outcome == CgState::kAtLimit) outcome = CgOutcome::kIterationLimit;
-  return {.outcome = outcome,
+  CgTermination termination = CgTermination::kBreakdown;
+  if (solved.outcome == CgState::kConverged) termination = CgTermination::kConverged;
+  if (solved.outcome == CgState::kAtLimit) termination = CgTermination::kIterationLimit;
+  return {.termination = termination,
           .iterations = solved.iterations,
           .relative_residual =
               measured.r_dot_r == 0 ? 0 : std::sqrt(measured.r_dot_r / measured.b_dot_b)};

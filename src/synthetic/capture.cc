@@ -100,17 +100,16 @@ Model PlanCapture(const CaptureOptions& options) {
   constexpr int kMaxPhotos = 1'000'000;
   const int count = options.photos;
   Require(count > 0 && count <= kMaxPhotos, "photos is {}; pass 1 to {}", count, kMaxPhotos);
+  Require(!options.cameras.empty(), "cameras is empty; pass one or more");
   const bool survey = options.path == CameraPath::kSurvey;
   Random random(options.render.seed);
   std::vector<int> order(count);
   std::iota(order.begin(), order.end(), 0);
   for (int i = 1; survey && i < count; ++i) std::swap(order[i], order[random.Below(i + 1)]);
 
-  Model truth{.cameras = {options.camera}};
-  truth.cameras.insert(truth.cameras.end(), options.more_cameras.begin(),
-                       options.more_cameras.end());
+  Model truth{.cameras = options.cameras};
   const auto cameras = static_cast<int>(truth.cameras.size());
-  for (int i = 1; i < cameras; ++i) truth.cameras[i].id = truth.cameras[0].id + i;
+  for (int i = 0; i < cameras; ++i) truth.cameras[i].id = i + 1;
   for (int i = 0; i < count; ++i) {
     truth.views.push_back(
         {.id = static_cast<std::uint32_t>(i + 1),

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "math/rank.h"
 #include "rayweld/image_ops.h"
 #include "rayweld/matching.h"
 #include "rayweld/sift.h"
@@ -89,9 +90,7 @@ class Odometer {
       const Keypoint& to = keypoints[(1 - anchor_) * kFeatures + match.second];
       shifts.push_back(std::hypot(to.x - from.x, to.y - from.y));
     }
-    const auto at = shifts.begin() + count * 3 / 4;
-    std::ranges::nth_element(shifts, at);
-    return *at;
+    return Ranked(shifts, count * 3 / 4);
   }
 
   Context& context_;

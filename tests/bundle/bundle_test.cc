@@ -100,7 +100,7 @@ TEST_P(BundleTest, ReachesTheCostThatTheNoisePredicts) {
   const double freedoms = 2.0 * 1800 - (9 * 9 + 3 * 300 - 7);
   EXPECT_NEAR(summary.final_cost, 0.125 * freedoms, 3 * 0.125 * std::sqrt(2 * freedoms));
   EXPECT_NEAR(summary.final_cost, ReferenceCost(problem), 1e-3);
-  EXPECT_EQ(summary.termination, Termination::kConverged);
+  EXPECT_EQ(summary.termination, BundleTermination::kConverged);
 }
 
 TEST_P(BundleTest, RobustLossesResistOutliers) {
@@ -182,7 +182,7 @@ TEST_P(BundleTest, NamesANonFiniteCost) {
                         .points = {{1, 1, 0}},
                         .observations = {{}}};
   const BundleSummary summary = AdjustBundle(context(), problem);
-  EXPECT_EQ(summary.termination, Termination::kNonFiniteCost);
+  EXPECT_EQ(summary.termination, BundleTermination::kNonFiniteCost);
   EXPECT_EQ(summary.non_finite_observation, 0);
 }
 

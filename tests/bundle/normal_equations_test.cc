@@ -55,7 +55,7 @@ TEST_P(NormalEquationsTest, SolvesTheSystemThatDifferencesGive) {
 
   NormalEquations system(context(), problem);
   Buffer<double> solution(context(), system.unknowns());
-  ASSERT_EQ(system.Solve(solution, {.tolerance = 1e-10}).outcome, CgOutcome::kConverged);
+  ASSERT_EQ(system.Solve(solution, {.tolerance = 1e-10}).termination, CgTermination::kConverged);
   const std::vector<double> x = ToHost(context(), solution);
 
   // The system says x = -Jᵀ (r + J x).

@@ -9,7 +9,7 @@ namespace {
 
 TEST(ReportTest, StaysUnder10MegabytesForAHugeJob) {
   constexpr int kPhotos = 12'000;
-  PhotoReconstruction job{.models = {Model()}, .images = kPhotos};
+  PhotoReconstruction job{.models = {Model()}, .device = "cpu"};
   Model& model = job.models.front();
   model.cameras = {CentredCamera(Lens::kPinhole, 640, 480, 500)};
   for (int i = 0; i < kPhotos; ++i) {
@@ -22,7 +22,7 @@ TEST(ReportTest, StaysUnder10MegabytesForAHugeJob) {
   job.skipped = {{"last.jpg", "it is cut short"}};
 
   const ScratchFolder folder;
-  WriteReportPage(folder / "report.html", job, "cpu");
+  WriteReportPage(folder / "report.html", job);
   const std::string page = ReadBytes(folder / "report.html");
   EXPECT_LT(page.size(), 10'000'000U);
   EXPECT_NE(page.find("it is cut short"), std::string::npos);

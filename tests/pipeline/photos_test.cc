@@ -32,7 +32,7 @@ TEST_P(PhotosTest, ReconstructsRenderedPhotosInColour) {
   const ScratchFolder folder;
   const Model truth =
       RenderCapture(context(), folder.path(),
-                    {.photos = 5, .camera = CentredCamera(Lens::kSimpleRadial, 480, 360, 430)});
+                    {.photos = 5, .cameras = {CentredCamera(Lens::kSimpleRadial, 480, 360, 430)}});
   WriteBytes(folder / "0001a.jpg", "not a photo");
 
   const PhotoReconstruction result =
@@ -66,7 +66,7 @@ TEST_P(PhotosTest, ReconstructsRenderedPhotosInColour) {
 TEST_P(PhotosTest, KeepsTheCoordinatesOfPhotosThatItShrinks) {
   const ScratchFolder folder;
   RenderCapture(context(), folder.path(),
-                {.photos = 3, .camera = CentredCamera(Lens::kSimpleRadial, 3600, 200, 3000)});
+                {.photos = 3, .cameras = {CentredCamera(Lens::kSimpleRadial, 3600, 200, 3000)}});
   const PhotoReconstruction result =
       ReconstructPhotos(context(), folder.path(), {.max_features = 2000});
   ASSERT_THAT(result.models, SizeIs(1));

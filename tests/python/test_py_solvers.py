@@ -91,16 +91,16 @@ def test_cg_takes_every_sparse_format(place, system):
     blocks = [matrix.tobsr((3, 3)), matrix.tobsr((2, 3))]
     for given in [*map(matrix.asformat, ("csr", "csc", "coo", "dia", "lil")), *blocks]:
         result = rayweld.solve_cg(given, place.put(b), preconditioner="block_jacobi")
-        assert result.outcome == "converged"
+        assert result.termination == "converged"
         np.testing.assert_allclose(place.get(result.x), x, atol=1e-6)  # The condition is 9.
 
 
 def test_cg_says_how_it_ended(system):
     matrix, b, x = system
     assert rayweld.solve_cg(matrix, b, x).iterations == 0
-    assert rayweld.solve_cg(-matrix, b).outcome == "breakdown"
+    assert rayweld.solve_cg(-matrix, b).termination == "breakdown"
     early = rayweld.solve_cg(matrix, b, max_iterations=2)
-    assert early.outcome == "iteration_limit"
+    assert early.termination == "iteration_limit"
     residual = np.linalg.norm(b - matrix @ early.x) / np.linalg.norm(b)
     assert early.relative_residual == pytest.approx(residual)
 

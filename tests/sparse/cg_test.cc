@@ -67,7 +67,7 @@ TEST_P(CgTest, RecoversAKnownSolutionAtEverySize) {
     const std::vector<double> x = RandomVector(size);
     const CgResult result =
         SolveCg(context(), matrix.view(), matrix.Times(x), {.tolerance = 1e-12});
-    EXPECT_EQ(result.summary.outcome, CgOutcome::kConverged) << size;
+    EXPECT_EQ(result.summary.termination, CgTermination::kConverged) << size;
     EXPECT_LT(result.summary.relative_residual, 1e-11) << size;
     EXPECT_THAT(result.x, Pointwise(DoubleNear(1e-8), x)) << size;
   }
@@ -94,7 +94,7 @@ TEST_P(CgTest, ReportsTheLimitWithTheTrueResidual) {
   const Matrix matrix = Arrow(300);
   const std::vector<double> b = RandomVector(300);
   const CgResult result = SolveCg(context(), matrix.view(), b, {.max_iterations = 5});
-  EXPECT_EQ(result.summary.outcome, CgOutcome::kIterationLimit);
+  EXPECT_EQ(result.summary.termination, CgTermination::kIterationLimit);
   EXPECT_EQ(result.summary.iterations, 5);
   const std::vector<double> reached = matrix.Times(result.x);
   double miss = 0;
@@ -112,7 +112,7 @@ TEST_P(CgTest, ReportsBreakdownAndKeepsXFinite) {
   const double nan = std::numeric_limits<double>::quiet_NaN();
   for (const auto& values : {std::vector<double>{1, 2, 2, 1}, {0, 1, 1, 0}, {1, nan, nan, 1}}) {
     const CgResult result = SolveCg(context(), {offsets, columns, values}, std::vector{1.0, -1.0});
-    EXPECT_EQ(result.summary.outcome, CgOutcome::kBreakdown);
+    EXPECT_EQ(result.summary.termination, CgTermination::kBreakdown);
     EXPECT_THAT(result.x, Each(0));
   }
 }

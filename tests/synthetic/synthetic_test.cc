@@ -49,7 +49,7 @@ double RmsDifference(const HostImage& a, const HostImage& b) {
 TEST_P(RenderTest, TheGroundIsWhereTheTrueCamerasSay) {
   Camera camera = CentredCamera(Lens::kSimpleRadial, 320, 240, 290);
   camera.parameters[3] = -0.15;
-  const Model truth = PlanCapture({.photos = 2, .camera = camera});
+  const Model truth = PlanCapture({.photos = 2, .cameras = {camera}});
   const Pose& first_pose = truth.views[0].camera_from_world;
   const Pose& second_pose = truth.views[1].camera_from_world;
   const HostImage first = Render(camera, first_pose);
@@ -94,8 +94,9 @@ TEST_P(RenderTest, NoiseHasTheStatedDeviation) {
 
 TEST_P(RenderTest, WritesAPhotoForEachTrueView) {
   const ScratchFolder folder;
-  const Model truth = RenderCapture(
-      context(), folder / "new", {.photos = 3, .camera = CentredCamera(Lens::kRadial, 40, 30, 36)});
+  const Model truth =
+      RenderCapture(context(), folder / "new",
+                    {.photos = 3, .cameras = {CentredCamera(Lens::kRadial, 40, 30, 36)}});
   EXPECT_THAT(ListPhotos(folder / "new"), testing::ElementsAre("0000.jpg", "0001.jpg", "0002.jpg"));
   EXPECT_EQ(ReadPhoto(folder / "new" / truth.views.at(2).name).image.width, 40);
   EXPECT_THAT([] { PlanCapture({.photos = 0}); }, ThrowsError("photos is 0"));
@@ -103,7 +104,8 @@ TEST_P(RenderTest, WritesAPhotoForEachTrueView) {
 
 TEST(CaptureTest, ASurveyPhotoOverlapsSeveralOthersAndAtMostSixty) {
   const Camera camera = CentredCamera(Lens::kPinhole, 1536, 1024, 1380);
-  const Model truth = PlanCapture({.photos = 200, .camera = camera, .path = CameraPath::kSurvey});
+  const Model truth =
+      PlanCapture({.photos = 200, .cameras = {camera}, .path = CameraPath::kSurvey});
   for (const View& view : truth.views) {
     std::vector<Vec3d> ground;
     for (int y = 0; y < camera.height; y += 255) {

@@ -1,4 +1,4 @@
-#include "sfm/view_graph.h"
+#include "sfm/pose_graph.h"
 
 #include <algorithm>
 #include <cmath>
