@@ -13,7 +13,8 @@ namespace {
 
 Status StatusOf(ErrorKind kind) {
   if (kind == ErrorKind::kCancelled) return Status::kInterrupted;
-  return kind == ErrorKind::kDevice ? Status::kFailed : Status::kBadUsage;
+  const bool is_device = kind == ErrorKind::kDevice || kind == ErrorKind::kOutOfMemory;
+  return is_device ? Status::kFailed : Status::kBadUsage;
 }
 
 /// Skips the destructors: every file is closed by now, and unloading CUDA takes longer than some

@@ -67,5 +67,6 @@ int main(int argc, char** argv) try {
   rayweld::cli::Console(rayweld::cli::Verbosity::kQuiet)
       .Complain(std::string("rayweld-colmap: ") + exception.what());
   const auto* error = dynamic_cast<const rayweld::Error*>(&exception);
-  return error == nullptr || error->kind() == rayweld::ErrorKind::kDevice ? 1 : 2;
+  using enum rayweld::ErrorKind;
+  return error == nullptr || error->kind() == kDevice || error->kind() == kOutOfMemory ? 1 : 2;
 }

@@ -40,6 +40,7 @@ class Span {
   std::int64_t size_ = 0;
 };
 
+/// Not part of the stable API.
 namespace detail {
 /// Stream-ordered, aligned to 256 bytes, and valid even after the context is gone.
 std::shared_ptr<void> Allocate(Context& context, std::int64_t count, std::size_t element_bytes);

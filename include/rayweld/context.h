@@ -24,9 +24,9 @@ enum class Startup : std::uint8_t {
 };
 
 struct Progress {
-  std::string_view stage;
+  std::string_view stage;  ///< For people to read; the names may change.
   std::int64_t done = 0;
-  std::int64_t total = 0;
+  std::int64_t total = 0;  ///< 0 if it is not known.
 };
 
 /// Returns false to cancel the running call, which then throws ErrorKind::kCancelled.
@@ -69,7 +69,7 @@ class Context {
   /// Waits for all work queued on this context.
   void Synchronize();
 
-  /// For the library's own use.
+  /// For the library's own use, and not part of the stable API.
   Backend& backend() const { return *backend_; }
 
  private:

@@ -10,8 +10,9 @@ enum class ErrorKind : std::uint8_t {
   kInvalidArgument,  ///< The caller passed something that the call does not accept.
   kUnreadableInput,  ///< A file is missing, broken or of an unknown format.
   kUnwritableOutput,
-  kDevice,     ///< The GPU is absent, out of memory or failed.
-  kCancelled,  ///< The progress callback asked to stop.
+  kDevice,       ///< The GPU is absent or failed.
+  kCancelled,    ///< The progress callback asked to stop.
+  kOutOfMemory,  ///< On the device. The context stays usable, so a smaller job may follow.
 };
 
 /// The one exception that the library throws. Its text names the value at fault and the remedy.

@@ -9,8 +9,8 @@ namespace rayweld::python {
 namespace {
 
 void Raise(const std::exception_ptr& exception, void* /*payload*/) {
-  constexpr std::array kClassOfKind{"ArgumentError", "ReadError", "WriteError", "DeviceError",
-                                    "Error"};
+  constexpr std::array kClassOfKind{"ArgumentError", "ReadError", "WriteError",
+                                    "DeviceError",   "Error",     "OutOfMemoryError"};
   try {
     std::rethrow_exception(exception);
   } catch (const Error& error) {

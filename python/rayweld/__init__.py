@@ -7,7 +7,7 @@ on a GPU are worked on there, in the order of their library's current stream.
 from . import _core
 from ._bundle import BundleOptions, BundleResult, bundle_adjust
 from ._cg import CgResult, solve_cg
-from ._errors import ArgumentError, DeviceError, Error, ReadError, WriteError
+from ._errors import ArgumentError, DeviceError, Error, OutOfMemoryError, ReadError, WriteError
 from ._features import Features, Matches, SiftExtractor, SiftOptions, extract_sift, match
 from ._images import convert, gaussian_blur
 from ._models import BalProblem, Camera, Model, View, read_bal, read_colmap, write_bal, write_colmap
@@ -31,6 +31,7 @@ __all__ = [
     "Georeference",
     "Matches",
     "Model",
+    "OutOfMemoryError",
     "PhotoOptions",
     "RansacOptions",
     "ReadError",

@@ -18,4 +18,8 @@ class WriteError(Error, OSError):
 
 
 class DeviceError(Error, RuntimeError):
-    """The GPU is absent or failed, or the device is out of memory."""
+    """The GPU is absent or failed."""
+
+
+class OutOfMemoryError(DeviceError, MemoryError):
+    """The job does not fit the device's memory. A smaller one may follow."""

@@ -67,7 +67,7 @@ auto NamingTheBytes(const ProblemView& problem, const BundleOptions& options, co
   try {
     return work();
   } catch (const Error& error) {
-    if (std::string_view(error.what()).find("out of memory") == std::string_view::npos) throw;
+    if (error.kind() != ErrorKind::kOutOfMemory) throw;
     const std::size_t real = options.precision == Precision::kDouble ? 8 : 4;
     const std::size_t bytes = problem.observations.size() * (40 + 6 * real) +
                               problem.points.size() * (100 + 11 * real) +

@@ -29,9 +29,7 @@ constexpr Intrinsics<To> Cast(const Intrinsics<From>& k) {
           to(k.k2), to(k.p1), to(k.p2), k.fisheye};
 }
 
-constexpr bool HasTwoFocalLengths(Lens lens) {
-  return lens == Lens::kPinhole || lens == Lens::kOpenCv || lens == Lens::kOpenCvFisheye;
-}
+constexpr bool HasTwoFocalLengths(Lens lens) { return Describe(lens).focal_count == 2; }
 
 constexpr Intrinsics<double> ToIntrinsics(const Camera& camera) {
   const auto& p = camera.parameters;

@@ -14,10 +14,21 @@ int CountDevices() {
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
   if (status == cudaErrorInsufficientDriver) {
+    int driver = 0;
+    cudaDriverGetVersion(&driver);
+    if (driver == 0) {
+      Fail(ErrorKind::kDevice,
+           "CUDA cannot start: there is no NVIDIA driver; install one, or use the cpu device");
+    }
     Fail(ErrorKind::kDevice,
-         "CUDA cannot start: the NVIDIA driver is missing or older than CUDA {}; install a current "
-         "driver, or use the cpu device",
-         CUDART_VERSION / 1000);
+         "CUDA cannot start: the NVIDIA driver is for CUDA {}.{} and this build needs {}; update "
+         "the driver, or use the cpu device",
+         driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000);
+  }
+  if (status == cudaErrorNoDevice) {
+    Fail(ErrorKind::kDevice,
+         "CUDA cannot start: no NVIDIA card is visible; check nvidia-smi and CUDA_VISIBLE_DEVICES, "
+         "or use the cpu device");
   }
   if (status != cudaSuccess) {
     Fail(ErrorKind::kDevice, "CUDA cannot start: {}; check nvidia-smi, or use the cpu device",
@@ -37,12 +48,17 @@ int Attribute(cudaDeviceAttr attribute, int index) {
 void CheckCuda(int status, const char* action) {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // Clears an error that leaves the context usable.
+  if (status == cudaErrorMemoryAllocation) {
+    Fail(ErrorKind::kOutOfMemory,
+         "CUDA has too little memory to {}; close other GPU programs, or use the cpu device",
+         action);
+  }
   Fail(ErrorKind::kDevice, "CUDA failed to {}: {}; if this persists, use the cpu device", action,
        cudaGetErrorString(static_cast<cudaError_t>(status)));
 }
 
-std::vector<CudaProperties> ListCudaDevices() {
-  std::vector<CudaProperties> devices;
+std::vector<GpuInfo> ListCudaDevices() {
+  std::vector<GpuInfo> devices;
   const int count = CountDevices();
   for (int index = 0; index < count; ++index) {
     cudaDeviceProp card{};
@@ -124,7 +140,7 @@ void* Cuda::Allocate(std::size_t bytes) {
   const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool_, stream_);
   if (status == cudaErrorMemoryAllocation) {
     cudaGetLastError();
-    Fail(ErrorKind::kDevice,
+    Fail(ErrorKind::kOutOfMemory,
          "cuda:{} is out of memory: {} MB more are needed and {} MB are free; close other GPU "
          "programs, make the job smaller, or use the cpu device",
          index_, bytes / 1'000'000 + 1, FreeBytes() / 1'000'000);

@@ -3,25 +3,19 @@
 
 #include <cstddef>
 #include <optional>
-#include <string>
 #include <vector>
+
+#include "rayweld/system.h"
 
 struct CUstream_st;
 struct CUmemPoolHandle_st;
 
 namespace rayweld {
 
-struct CudaProperties {
-  std::string name;
-  int capability = 0;  ///< 90 for sm_90.
-  int multiprocessors = 0;
-  std::size_t memory_bytes = 0;
-};
-
 /// The cards that the driver shows. Throws a kDevice Error that says why when there are none.
-std::vector<CudaProperties> ListCudaDevices();
+std::vector<GpuInfo> ListCudaDevices();
 
-/// Throws a kDevice Error unless `status`, a cudaError_t, is cudaSuccess.
+/// Throws an Error unless `status`, a cudaError_t, is cudaSuccess.
 void CheckCuda(int status, const char* action);
 
 /// One card, one stream and one memory pool.

@@ -1,8 +1,8 @@
 #include "runtime/memory.h"
 
 #include <sys/mman.h>
-#include <algorithm>
 
+#include <algorithm>
 #include <cstring>
 #include <limits>
 #include <new>
@@ -36,7 +36,7 @@ std::shared_ptr<void> detail::Allocate(Context& context, std::int64_t count,
   const std::shared_ptr<MemoryUse> use = context.backend().memory_use();
   if (use->limit && use->now + bytes > *use->limit) {
     Fail(
-        ErrorKind::kDevice,
+        ErrorKind::kOutOfMemory,
         "out of memory: {} MB are needed and the limit is {} MB; raise it, or make the job smaller",
         (use->now + bytes) / 1'000'000 + 1, *use->limit / 1'000'000);
   }
@@ -54,7 +54,7 @@ std::shared_ptr<void> detail::Allocate(Context& context, std::int64_t count,
   const std::align_val_t alignment{large ? kHugePage : kAlignment};
   void* memory = ::operator new(bytes, alignment, std::nothrow);
   if (memory == nullptr) {
-    Fail(ErrorKind::kDevice, "out of memory: {} MB more are needed; make the job smaller",
+    Fail(ErrorKind::kOutOfMemory, "out of memory: {} MB more are needed; make the job smaller",
          bytes / 1'000'000 + 1);
   }
 #ifdef MADV_HUGEPAGE

@@ -27,7 +27,10 @@ struct SegmentsView {
   constexpr int count() const { return static_cast<int>(offsets.size()) - 1; }
   constexpr int group_count() const { return static_cast<int>(groups.size()) - 1; }
   /// How many totals a sum over all segments has: few, yet enough to fill a large card evenly.
-  constexpr int parts() const { return std::min(group_count(), 1056); }
+  constexpr int parts() const {
+    constexpr int kMostParts = 8 * 132;  // Eight blocks for each multiprocessor of an H100.
+    return std::min(group_count(), kMostParts);
+  }
 };
 
 class Segments {

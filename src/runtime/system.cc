@@ -15,9 +15,7 @@ SystemInfo DescribeSystem() {
                   .simd_target = hwy::TargetName(hwy::SupportedAndGeneratedTargets().front())};
 #if RAYWELD_WITH_CUDA
   try {
-    for (const auto& [name, capability, multiprocessors, memory_bytes] : ListCudaDevices()) {
-      info.gpus.push_back({name, capability, multiprocessors, memory_bytes});
-    }
+    info.gpus = ListCudaDevices();
   } catch (const Error& error) {
     info.gpu_problem = error.what();
   }

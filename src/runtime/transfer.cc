@@ -1,6 +1,7 @@
 #include "runtime/transfer.h"
 
 #include <cuda_runtime_api.h>
+#include <fmt/core.h>
 
 namespace rayweld {
 namespace {
@@ -29,7 +30,8 @@ void FinishStream(cudaStream_t stream) {
 PinnedBytes AllocatePinned(const Cuda& cuda, std::size_t bytes) {
   const Cuda::Scope scope(cuda);
   void* memory = nullptr;
-  CheckCuda(cudaMallocHost(&memory, bytes), "allocate pinned memory");
+  CheckCuda(cudaMallocHost(&memory, bytes),
+            fmt::format("pin {} MB on the host", bytes / 1'000'000 + 1).c_str());
   return {static_cast<std::uint8_t*>(memory), [](std::uint8_t* held) { cudaFreeHost(held); }};
 }
 

@@ -60,7 +60,7 @@ def test_a_memory_limit_holds_until_it_is_lifted():
     image = np.zeros((500, 500), np.uint8)
     rayweld.set_limits(memory_limit_bytes=100_000)
     try:
-        with pytest.raises(rayweld.DeviceError, match="out of memory"):
+        with pytest.raises(rayweld.OutOfMemoryError, match="out of memory"):
             rayweld.extract_sift(image)
     finally:
         rayweld.set_limits()
