@@ -16,8 +16,8 @@ function(rayweld_write_exports script)
       if(CMAKE_MATCH_2 STREQUAL "(")
         list(APPEND patterns _ZN7rayweld${name}[BE]* _ZN7rayweld6detail${name}E*)
       else()
-        # Every member but the nested State, whose mangled name starts with 5St.
-        foreach(member [^5] 5[^S] 5S[^t])
+        # Every member but the nested State, whose mangled name starts with 5Stat.
+        foreach(member [^5] 5[^S] 5S[^t] 5St[^a] 5Sta[^t])
           list(APPEND patterns _ZN7rayweld${name}${member}* _ZNK7rayweld${name}${member}*)
         endforeach()
       endif()
