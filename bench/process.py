@@ -1,7 +1,7 @@
 """Time the whole `rayweld reconstruct` process, and write Google Benchmark JSON.
 
 Photo sets come from $RAYWELD_DATA/photos, and the scoring tool from $SHARED/tools; both default to
-../shared. A set named rendered-N is made by `rayweld demo`.
+../shared. A set named rendered-N, or large-N for 12 megapixels, is made by `rayweld demo`.
 """
 
 from __future__ import annotations
@@ -22,7 +22,15 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = Path(os.environ.get("SHARED", ROOT.parent / "shared"))
 PHOTOS = Path(os.environ.get("RAYWELD_DATA", SHARED / "data")) / "photos"
-RENDERED = "rendered-"
+RENDERED = {
+    "rendered": "--width 1536 --height 1024",
+    "large": "--width 4000 --height 3000 --noise 3",
+}
+VARIANTS = {
+    "undistort": "--undistort",
+    "host_jpeg": "--gpu-jpeg no",
+    "gpu_jpeg": "--gpu-jpeg yes",
+}
 
 
 def json_from(*command: object) -> Any:
@@ -32,11 +40,12 @@ def json_from(*command: object) -> Any:
 
 
 def find_set(program: str, name: str, scratch: Path) -> Path:
-    if not name.startswith(RENDERED):
+    kind, _, count = name.partition("-")
+    if kind not in RENDERED:
         return PHOTOS / name
-    count = name.removeprefix(RENDERED)
-    capture = ["--photos", count, "--width", 1536, "--height", 1024, "--path", "survey"]
-    json_from(program, "demo", scratch / name, *capture, "--render-only", "--json", "--quiet")
+    if not (scratch / name).exists():
+        capture = ["--photos", count, *RENDERED[kind].split(), "--path", "survey"]
+        json_from(program, "demo", scratch / name, *capture, "--render-only", "--json", "--quiet")
     return scratch / name
 
 
@@ -56,7 +65,7 @@ def measure(command: list[str], photo_set: Path, out: Path, repeats: int) -> dic
         report = json_from(*command, photo_set / "images", out, "--json", "--quiet")
         times_ms.append(1000 * (time.perf_counter() - start))
     case: dict[str, Any] = {"real_time": statistics.median(times_ms), "time_unit": "ms"}
-    case |= {key: report[key] for key in ("host_mb", "device_mb", "seconds")}
+    case |= {key: report[key] for key in ("images", "host_mb", "device_mb", "seconds")}
     return case | score(out / "sparse/0", photo_set)
 
 
@@ -82,7 +91,11 @@ def measure_colmap(photo_set: Path, out: Path) -> dict[str, Any]:
 def main() -> int:
     built = ROOT / "build/bin/rayweld"
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sets", nargs="*", help="by default, every real set")
+    parser.add_argument(
+        "sets",
+        nargs="*",
+        help=f"by default, every real set; a name may start with one of {'/, '.join(VARIANTS)}/",
+    )
     parser.add_argument("--out", type=Path, required=True, help="the JSON file to write")
     parser.add_argument("--program", default=str(built) if built.exists() else "rayweld")
     parser.add_argument("--device", default="auto")
@@ -101,9 +114,11 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         for name in names:
             case: dict[str, Any] = {"name": f"{family}/{name}"}
+            variant, _, set_name = name.rpartition("/")
+            flags = VARIANTS[variant].split() if variant else []
             try:
-                photo_set = find_set(args.program, name, Path(scratch))
-                case |= measure(command, photo_set, Path(scratch) / "out", args.repeats)
+                photo_set = find_set(args.program, set_name, Path(scratch))
+                case |= measure([*command, *flags], photo_set, Path(scratch) / "out", args.repeats)
                 if args.colmap:
                     peer = measure_colmap(photo_set, Path(scratch) / "out")
                     cases.append({"name": f"peer/colmap/reconstruct_cpu/{name}"} | peer)

@@ -1,4 +1,4 @@
-"""Print how much longer a call takes from Python than from C++.
+"""Time small calls from Python, and write Google Benchmark JSON.
 
 It repeats the cases of call.cc: on the CPU with NumPy arrays, and on a GPU with PyTorch tensors.
 """
@@ -31,7 +31,7 @@ def median_us(call: Callable[[], object], wait: Callable[[], object]) -> float:
     return 1e6 * statistics.median(times[-SAMPLES:])
 
 
-def compare(device: str, image: Any, wait: Callable[[], object], cases: dict[str, float]) -> None:
+def measure(device: str, image: Any, wait: Callable[[], object]) -> dict[str, float]:
     extractor = rayweld.SiftExtractor(preset="fast", max_features=1024)
     features = extractor.extract(image)
     xy = features.xy
@@ -43,31 +43,26 @@ def compare(device: str, image: Any, wait: Callable[[], object], cases: dict[str
         "match": (lambda: rayweld.match(features, features), lambda: None),
         "find_homography": (lambda: rayweld.find_homography(xy, xy), lambda: None),
     }
-    for name, (call, finish) in calls.items():
-        if (native := cases.get(case := f"{device}/call/{name}")) is not None:
-            python = median_us(call, finish)
-            print(f"{case:26}{native:10.1f}{python:10.1f}{python - native:10.1f}")
+    return {f"python/{device}/call/{name}": median_us(*call) for name, call in calls.items()}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", type=Path, help="the JSON that rayweld-bench wrote")
-    runs = json.loads(parser.parse_args().cases.read_text())["benchmarks"]
-    cases = {
-        run["name"].partition("/iterations")[0]: run["real_time"]
-        for run in runs
-        if not run.get("error_occurred")
-    }
+    parser.add_argument("--out", type=Path, required=True, help="the JSON file to write")
+    args = parser.parse_args()
     y, x = np.mgrid[:480, :640] // 8
     image = ((y * 80 + x) ** 3 % 8191 % 256).astype(np.uint8)[..., None].repeat(3, 2)
 
-    print(f"{'microseconds':26}{'C++':>10}{'Python':>10}{'more':>10}")
-    compare("cpu", image, lambda: None, cases)
+    times = measure("cpu", image, lambda: None)
     if rayweld.gpus() and importlib.util.find_spec("torch"):
         import torch
 
         with torch.cuda.stream(stream := torch.cuda.Stream()):
-            compare("gpu", torch.from_numpy(image).cuda(), stream.synchronize, cases)
+            times |= measure("gpu", torch.from_numpy(image).cuda(), stream.synchronize)
+    for name, us in times.items():
+        print(f"{name:36}{us:10.1f} us")
+    cases = [{"name": name, "real_time": us, "time_unit": "us"} for name, us in times.items()]
+    args.out.write_text(json.dumps({"benchmarks": cases}, indent=1))
 
 
 if __name__ == "__main__":

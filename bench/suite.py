@@ -113,14 +113,16 @@ def main() -> int:
         with tempfile.TemporaryDirectory() as scratch:
             return {"seed": seed} | runs[name](seed, Path(scratch))
 
-    results = {}
+    cases = []
     with ThreadPoolExecutor(args.jobs) as pool:
         queued = {name: [pool.submit(run, name, s) for s in range(args.seeds)] for name in runs}
         for name, futures in queued.items():
-            results[name] = [future.result() for future in futures]
-            counts = collections.Counter(result["outcome"] for result in results[name])
+            results = [future.result() for future in futures]
+            counts = collections.Counter(result["outcome"] for result in results)
             print(f"{name:<32}" + "  ".join(f"{o} {counts[o]}" for o in OUTCOMES), flush=True)
-            args.out.write_text(json.dumps(results, indent=1))
+            untimed = {"real_time": 0, "time_unit": "ms"}
+            cases.append({"name": f"suite/{name}", **untimed, "runs": results})
+            args.out.write_text(json.dumps({"benchmarks": cases}, indent=1))
     return 0
 
 

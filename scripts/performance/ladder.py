@@ -1,14 +1,7 @@
-"""Show the 3x3 blur's ladder from rayweld-bench's JSON: as a table, a chart and a scanline race.
-
-rayweld-bench --benchmark_filter='blur3/|copy' --benchmark_out=cases.json
-scripts/blur_ladder.py cases.json --chart ladder.svg --race race.gif
-"""
+"""The 3x3 blur from a plain loop to a copy, as a chart and as a scanline race."""
 
 from __future__ import annotations
 
-import argparse
-import json
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +10,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
-MICROSECONDS = {"ns": 1e-3, "us": 1.0, "ms": 1e3, "s": 1e6}
+from .results import Cases, time
+
 OURS_CPU = "cpu/blur3/rgb24/4k"
 OURS_GPU = "gpu/blur3/rgb24/4k"
 LABELS = {
@@ -42,37 +36,16 @@ class Rung:
     with_transfers_us: float | None
 
 
-def read_rungs(path: Path) -> tuple[list[Rung], str]:
-    """Return the cases that ran, the slowest first, and the machine in words."""
-    results = json.loads(path.read_text())
-    times = {
-        case["name"].split("/iterations:")[0]: case["real_time"] * MICROSECONDS[case["time_unit"]]
-        for case in results["benchmarks"]
-        if not case.get("error_occurred")
-    }
+def read_rungs(cases: Cases) -> list[Rung]:
+    """The slowest first. Only the peers may be missing."""
     rungs = []
-    for case in LABELS.keys() & times.keys():
-        on_cpu = LABELS[case].startswith("CPU")  # Its frame is where it needs to be already.
-        rungs.append(
-            Rung(case, times[case], times.get(case + ("" if on_cpu else "_with_transfers")))
-        )
-    context = results["context"]
-    machine = f"{context['gpu']}, {context['threads']} CPU threads"
-    return sorted(rungs, key=lambda rung: (-rung.alone_us, rung.case)), machine
-
-
-def figure_of(microseconds: float | None) -> str:
-    if microseconds is None:
-        return ""
-    return f"{microseconds:,.0f}" if microseconds >= 100 else f"{microseconds:.1f}"
-
-
-def table(rungs: list[Rung]) -> str:
-    lines = ["| Method | Frame in place (µs) | With transfers (µs) |", "|---|--:|--:|"]
-    for rung in rungs:
-        figures = map(figure_of, (rung.alone_us, rung.with_transfers_us))
-        lines.append(f"| {LABELS[rung.case]} | {' | '.join(figures)} |")
-    return "\n".join(lines)
+    for case, label in LABELS.items():
+        ms = cases.ms(case) if case.startswith("peer/") else cases[case]["ms"]
+        # On the CPU a frame is where it needs to be already.
+        whole_ms = ms if label.startswith("CPU") else cases.ms(f"{case}_with_transfers")
+        if ms is not None:
+            rungs.append(Rung(case, 1000 * ms, whole_ms and 1000 * whole_ms))
+    return sorted(rungs, key=lambda rung: (-rung.alone_us, rung.case))
 
 
 def draw_chart(path: Path, rungs: list[Rung], machine: str) -> None:
@@ -86,7 +59,7 @@ def draw_chart(path: Path, rungs: list[Rung], machine: str) -> None:
     panels = figure.subplots(1, 2, sharex=True, sharey=True)
     for axes, (title, times) in zip(panels, columns.items(), strict=True):
         bars = axes.barh([LABELS[rung.case] for rung in rungs], times, color=colours, log=True)
-        axes.bar_label(bars, [figure_of(time) for time in times], padding=3)
+        axes.bar_label(bars, [*map(time, times)], padding=3)
         axes.set(title=title, xlabel="µs, logarithmic")
         axes.set_xlim(rungs[-1].alone_us / 2, 6 * rungs[0].alone_us)
         axes.spines[["top", "right"]].set_visible(False)
@@ -116,39 +89,16 @@ def draw_race(path: Path, racers: list[Rung]) -> None:
             picture.paste(blurred.crop((0, 0, width, line)), (left, header))
             pen.line((left, header + line, left + width - 1, header + line), 255, 2)
             name = "GPU: rayweld" if racer.case == OURS_GPU else LABELS[racer.case]
-            text = f"{name}, {figure_of(racer.alone_us)} us a frame\nFrames done: {frames:.0f}"
+            text = f"{name}, {time(racer.alone_us)} us a frame\nFrames done: {frames:.0f}"
             pen.text((left + 4, 3), text, 255, font)
         pictures.append(picture)
     delays_ms = [50] * steps + [2000]
     pictures[0].save(path, save_all=True, append_images=pictures[1:], duration=delays_ms, loop=0)
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("cases", type=Path, help="the JSON from rayweld-bench")
-    parser.add_argument("--chart", type=Path, help="an SVG or PNG file to write")
-    parser.add_argument("--race", type=Path, help="a GIF file to write")
-    parser.add_argument(
-        "--racers", nargs=2, choices=LABELS, default=[OURS_CPU, OURS_GPU], metavar="CASE"
-    )
-    args = parser.parse_args()
-    try:
-        rungs, machine = read_rungs(args.cases)
-    except (OSError, ValueError, KeyError) as error:
-        parser.error(f"{args.cases}: {error!r}; pass a file from rayweld-bench --benchmark_out")
+def draw(folder: Path, cases: Cases) -> None:
+    rungs = read_rungs(cases)
+    machine = "{gpu}, {threads} CPU threads".format(**cases[OURS_GPU]["context"])
+    draw_chart(folder / "blur-ladder.svg", rungs, machine)
     by_case = {rung.case: rung for rung in rungs}
-    needed = args.racers if args.race else [] if rungs else [OURS_CPU]
-    if missing := [case for case in needed if case not in by_case]:
-        parser.error(f"{args.cases} has no time for {missing[0]}; run that case")
-    print(table(rungs))
-    if args.chart:
-        draw_chart(args.chart, rungs, machine)
-    if args.race:
-        draw_race(args.race, [by_case[case] for case in args.racers])
-    return 0
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    draw_race(folder / "blur-race.gif", [by_case[OURS_CPU], by_case[OURS_GPU]])

@@ -1,24 +1,10 @@
-"""Refill the tables of docs/performance/features.md from the benchmarks' JSON.
-
-Each table stands under a line such as `<!-- table: stages -->`. One whose cases did not all run is
-left as it is.
-"""
+"""Tables of extraction, matching and homographies."""
 
 from __future__ import annotations
 
-import argparse
-import json
-import re
-import sys
-from collections.abc import Callable
-from pathlib import Path
-from typing import Any
+from .results import Cases, Rows, race, time, whole
 
-PAGE = Path(__file__).resolve().parent.parent / "docs/performance/features.md"
-TABLE = re.compile(r"^(<!-- table: (\w+) -->\n)(?:\|.*\n)*", re.MULTILINE)
-MILLISECONDS = {"ns": 1e-6, "us": 1e-3, "ms": 1.0, "s": 1e3}
-
-# The peers that rayweld-bench does not run. The page says how they were measured.
+# The peers that rayweld-bench does not run. The page marks them with a dagger.
 CUDASIFT_MS = {  # On the dense and on the sparse frame.
     "640x480": (0.257, 0.221),
     "1280x720": (0.391, 0.257),
@@ -29,42 +15,14 @@ CUDASIFT_MS = {  # On the dense and on the sparse frame.
 }
 MATCH_MS = {2048: (0.26, 0.078), 8192: (1.19, 0.64), 32768: (13.3, 8.7)}  # CudaSift, PyTorch.
 PEER_QUALITY = [
-    ["CudaSift", "447", "0.793", "180, 473, 192, 944", "1,700", "0.799"],
-    ["VLFeat, enlarged", "473", "0.814", "268, 448, 249, 927", "1,265", "0.805"],
-    ["OpenCV", "439", "0.807", "244, 418, 235, 861", "1,085", "0.800"],
+    ["CudaSift†", "447", "0.793", "180, 473, 192, 944", "1,700", "0.799"],
+    ["VLFeat, enlarged†", "473", "0.814", "268, 448, 249, 927", "1,265", "0.805"],
+    ["OpenCV†", "439", "0.807", "244, 418, 235, 861", "1,085", "0.800"],
 ]
-
-Cases = dict[str, dict[str, Any]]
-Rows = list[list[str]]
-
-
-def read_cases(path: Path) -> Cases:
-    """Return the counters of each case that ran, with its time as `ms`."""
-    return {
-        case["name"].split("/iterations:")[0]: {
-            **case,
-            "ms": case["real_time"] * MILLISECONDS[case["time_unit"]],
-        }
-        for case in json.loads(path.read_text())["benchmarks"]
-        if not case.get("error_occurred")
-    }
-
-
-def whole(value: float) -> str:
-    return f"{value:,.0f}"
-
-
-def time(ms: float) -> str:
-    return f"{ms:.3f}" if ms < 1 else f"{ms:#.3g}" if ms < 99.95 else whole(ms)
-
-
-def race(ms: float, *peers_ms: float) -> list[str]:
-    """Our time, the peers', and the fastest peer's over ours."""
-    return [time(ms), *map(time, peers_ms), f"{min(peers_ms) / ms:.1f}x"]
 
 
 def extraction(cases: Cases) -> Rows:
-    rows = [["Frame", "Features", "rayweld (ms)", "CudaSift (ms)", "Speed-up"]]
+    rows = [["Frame", "Features", "rayweld (ms)", "CudaSift† (ms)", "Speed-up"]]
     for column, scene in enumerate(("dense", "sparse")):
         for size, peer_ms in CUDASIFT_MS.items():
             case = cases[f"gpu/sift/{scene}/{size}"]
@@ -78,7 +36,8 @@ def stages(cases: Cases) -> Rows:
     rows = [["Frame", *times, "Frames a second", "Host to host (ms)"]]
     for size in CUDASIFT_MS:
         case = cases[f"gpu/stages/dense/{size}"]
-        times = [time(case[key]) for key in ("1_upload_ms", "2_extract_ms", "3_match_ms")]
+        extract_ms = cases[f"gpu/sift_rgb24/dense/{size}"]["ms"]
+        times = [*map(time, (case["1_upload_ms"], extract_ms, case["3_match_ms"]))]
         host_to_host = time(cases[f"gpu/sift_host/dense/{size}"]["ms"])
         rows.append([size, *times, whole(case["frames_per_second"]), host_to_host])
     return rows
@@ -94,7 +53,7 @@ def sweeps(cases: Cases) -> Rows:
 
 
 def matching(cases: Cases) -> Rows:
-    rows = [["Features", "rayweld (ms)", "CudaSift (ms)", "PyTorch (ms)", "Speed-up"]]
+    rows = [["Features", "rayweld (ms)", "CudaSift† (ms)", "PyTorch† (ms)", "Speed-up"]]
     for count, peers_ms in MATCH_MS.items():
         rows.append(
             [f"{count:,} by {count:,}", *race(cases[f"gpu/match/{count}"]["ms"], *peers_ms)]
@@ -108,7 +67,7 @@ def geometry(cases: Cases) -> Rows:
     return [
         ["Case", "Time (ms)", "Worst corner (px)"],
         ["Matches to a homography", time(fit["ms"]), fit_px],
-        ["The same by CudaSift", "1.4", "0.9"],
+        ["The same by CudaSift†", "1.4", "0.9"],
         ["A 4K frame to a homography, median", time(track["median_ms"]), track_px],
         ["The same, 99th percentile", time(track["ms"]), ""],
     ]
@@ -118,8 +77,8 @@ def accurate(cases: Cases) -> Rows:
     return [
         ["Extractor", "Time (ms)"],
         ["rayweld", time(cases["gpu/sift_accurate/dense/1920x1080"]["ms"])],
-        ["SiftGPU", "14.5"],
-        ["PopSift, without a cap", "16.7"],
+        ["SiftGPU†", "14.5"],
+        ["PopSift, without a cap†", "16.7"],
     ]
 
 
@@ -133,9 +92,10 @@ def memory(cases: Cases) -> Rows:
 
 
 def drop_in(cases: Cases) -> Rows:
-    rows = [["Call", "Features", "rayweld (ms)", "CudaSift (ms)", "Speed-up"]]
+    rows = [["Call", "Features", "rayweld (ms)", "CudaSift† (ms)", "Speed-up"]]
     calls = {
-        f"`ExtractSift`, {size}, dense": (f"extract/dense/{size}", CUDASIFT_MS[size][0])
+        f"`ExtractSift`, {size}, {scene}": (f"extract/{scene}/{size}", CUDASIFT_MS[size][column])
+        for column, scene in enumerate(("dense", "sparse"))
         for size in ("640x480", "1920x1080", "3840x2160")
     }
     calls["`MatchSiftData`"] = ("match/8192", MATCH_MS[8192][0])
@@ -168,52 +128,4 @@ def quality(cases: Cases) -> Rows:
     return rows + PEER_QUALITY
 
 
-TABLES: dict[str, Callable[[Cases], Rows]] = {
-    table.__name__: table
-    for table in (
-        extraction,
-        stages,
-        sweeps,
-        accurate,
-        matching,
-        geometry,
-        memory,
-        drop_in,
-        cpu,
-        quality,
-    )
-}
-
-
-def refill(page: str, cases: Cases) -> str:
-    def replace(found: re.Match[str]) -> str:
-        table = TABLES[found[2]]
-        try:
-            heading, *rows = table(cases)
-        except KeyError as missing:
-            print(f"{found[2]}: left as it is, for want of {missing}", file=sys.stderr)
-            return found[0]
-        lines = [f"| {' | '.join(row)} |\n" for row in (heading, *rows)]
-        lines.insert(1, "|---|" + "--:|" * (len(heading) - 1) + "\n")
-        return found[1] + "".join(lines)
-
-    return TABLE.sub(replace, page)
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("results", type=Path, nargs="+", help="from rayweld-bench or quality.py")
-    parser.add_argument("--page", type=Path, default=PAGE, help="the Markdown file to rewrite")
-    args = parser.parse_args()
-    cases: Cases = {}
-    for path in args.results:
-        try:
-            cases |= read_cases(path)
-        except (OSError, ValueError, KeyError) as error:
-            parser.error(f"{path}: {error!r}; pass a file that `./run bench` wrote")
-    args.page.write_text(refill(args.page.read_text(), cases))
-    return 0
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+TABLES = (extraction, stages, sweeps, accurate, matching, geometry, memory, drop_in, cpu, quality)

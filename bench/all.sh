@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# Runs every benchmark, one at a time, into FOLDER/*.json: all.sh FOLDER
+# rayweld and rayweld-bench must be on the PATH, and python3 must find the package.
+set -euo pipefail
+out=$1
+bench=$(dirname "$0")
+export SHARED=${SHARED:-$bench/../../shared} RAYWELD_BAL=$out/bal
+script() { python3 "$bench/$1.py" --program rayweld --out "$out/$2.json" "${@:3}"; }
+
+[[ ! -d $SHARED/tools ]] || "$bench/generate_bal.sh" "$RAYWELD_BAL"
+rayweld-bench --benchmark_out="$out/cases.json"
+python3 "$bench/python_calls.py" --out "$out/python.json"
+script quality quality
+script process real
+script scaling scaling
+script suite suite --seeds 16
+if [[ $(rayweld info --json) == *'"device":"cuda'* ]]; then
+  script process export undistort/fox
+  script process large --repeats 1 rendered-{200,2000} {host,gpu}_jpeg/{rendered-200,large-120}
+elif command -v colmap >/dev/null; then
+  script process colmap --colmap fountain-P11
+fi

@@ -1,0 +1,56 @@
+"""Tables of blur, conversion and the Python package's calls."""
+
+from __future__ import annotations
+
+from .ladder import LABELS, read_rungs
+from .results import Cases, Rows, microseconds, speed_up, time
+
+OPERATIONS = {
+    "Blur, 3 taps": "blur3/rgb24",
+    "Blur, 5 taps": "blur5/rgb24",
+    "Blur, 13 taps (sigma 2)": "blur13/rgb24",
+    "Blur, 31 taps (sigma 5)": "blur31/rgb24",
+    "Blur, 3 taps, on RGBX": "blur3/rgbx",
+    "Blur, 3 taps, one byte off alignment": "blur3/rgb24_misaligned",
+    "To grey": "grey/rgb24",
+    "RGB24 to RGBX": "to_rgbx/rgb24",
+    "RGBX to RGB24": "to_rgb24/rgbx",
+    "NV12 to RGB24": "to_rgb24/nv12",
+    "Halve, by area": "halve/rgb24",
+}
+
+
+def ladder(cases: Cases) -> Rows:
+    rows = [["3x3 blur", "Frame in place (µs)", "With transfers (µs)"]]
+    for rung in read_rungs(cases):
+        rows.append([LABELS[rung.case], time(rung.alone_us), time(rung.with_transfers_us)])
+    return rows
+
+
+def operations(cases: Cases) -> Rows:
+    rows = [
+        ["Operation", "GPU (µs)", "NPP (µs)", "Speed-up", "CPU (µs)", "OpenCV (µs)", "Speed-up"]
+    ]
+    for label, name in OPERATIONS.items():
+        rows.append([label])
+        for ours, peer in (("gpu", "npp"), ("cpu", "opencv")):
+            pair = cases[f"{ours}/{name}/4k"]["ms"], cases.ms(f"peer/{peer}/{name}/4k")
+            rows[-1] += [*map(microseconds, pair), speed_up(*pair)]
+    return rows
+
+
+def uploads(cases: Cases) -> Rows:
+    sources = {"pinned": "Written into `NextHostFrame()`", "pageable": "Pageable memory"}
+    rows = [[label, time(cases[f"gpu/upload_blur13/{n}/4k"]["ms"])] for n, label in sources.items()]
+    return [["Source", "For each frame (ms)"], *rows]
+
+
+def python_calls(cases: Cases) -> Rows:
+    rows = [["Call", "GPU, C++ (µs)", "Python (µs)", "CPU, C++ (µs)", "Python (µs)"]]
+    for name in cases.below("python/gpu/call/"):
+        callers = ("gpu", "python/gpu", "cpu", "python/cpu")
+        rows.append([f"`{name}`", *(microseconds(cases.ms(f"{c}/call/{name}")) for c in callers)])
+    return rows
+
+
+TABLES = (ladder, operations, uploads, python_calls)

@@ -1,0 +1,128 @@
+"""Tables of whole runs of the rayweld program."""
+
+from __future__ import annotations
+
+import statistics
+
+from .results import Case, Cases, Rows, race, time, whole
+
+# The angle of the AUC, and the seconds and AUC of the faster of COLMAP and GLOMAP.
+SETS: dict[str, tuple[int, float | str, str]] = {
+    "fountain-P11": (1, 18.1, "65.7"),
+    "Herz-Jesus-P8": (1, 6.5, "70.5"),
+    "castle-P19": (1, 28.3, "34.8"),
+    "sceaux": (5, 13.9, ""),
+    "fox": (5, "57 to 77", ""),
+    "lund": (5, "fails", ""),
+    "caliterra-28": (5, "", ""),
+}
+STAGES = {
+    "Decode and extract": ("extract",),
+    "Choose pairs and match": ("pairs", "match"),
+    "Adjust": ("adjust",),
+    "Write": ("export", "write"),
+}
+GROWTH = {
+    "extract_pixels": "`extract`, one photo of 2 megapixels",
+    "extract_photos": "`extract`, 20 photos",
+    "match": "`match`, 8192 features of 20 megapixels",
+    "adjust_street": "`adjust`, a street: 200 cameras, 110,000 observations",
+    "adjust_landmark": "`adjust`, landmarks: 100 cameras, 200,000 observations",
+    "reconstruct": "`reconstruct`, 20 photos",
+}
+
+
+def seconds(case: Case) -> str:
+    return time(case["ms"] / 1000)
+
+
+def memory(case: Case) -> list[str]:
+    return [whole(case["host_mb"]), whole(case["device_mb"])]
+
+
+def real_photos(cases: Cases) -> Rows:
+    quality = ["AUC", "Peer's†", "Points", "Error (px)"]
+    rows = [
+        ["Set", "Placed", "Time (s)", "Peer† (s)", "Speed-up", *quality, "Host (MB)", "GPU (MB)"]
+    ]
+    for name, (degrees, peer, peer_auc) in SETS.items():
+        case = cases[f"process/reconstruct/{name}"]
+        times = [seconds(case), peer, ""] if isinstance(peer, str) else race(case["ms"] / 1e3, peer)
+        auc = case.get(f"auc_{degrees}")
+        quality = ["" if auc is None else f"{auc:.1f} at {degrees}°", peer_auc]
+        quality += [whole(case["points"]), f"{case['reprojection_px']:.2f}"]
+        placed = f"{case['registered']} of {case['images']}"
+        rows.append([name, placed, *times, *quality, *memory(case)])
+    return rows
+
+
+def colmap_cpu(cases: Cases) -> Rows:
+    rows = [["Set", "Cores", "rayweld (s)", "COLMAP (s)", "Speed-up", "AUC at 1°", "COLMAP's"]]
+    for name, peer in cases.below("peer/colmap/reconstruct_cpu/").items():
+        case = cases[f"process/reconstruct_cpu/{name}"]
+        times = race(case["ms"] / 1e3, peer["ms"] / 1e3)
+        aucs = (f"{run['auc_1']:.1f}" for run in (case, peer))
+        rows.append([name, str(case["context"]["threads"]), *times, *aucs])
+    return rows
+
+
+def large_sets(cases: Cases) -> Rows:
+    runs = cases.below("process/reconstruct/rendered-").values()
+    rows = [
+        ["Photos", *(str(run["images"]) for run in runs)],
+        ["Placed", *(str(run["registered"]) for run in runs)],
+        ["AUC at 1°", *(f"{run['auc_1']:.1f}" for run in runs)],
+        ["Points", *(whole(run["points"]) for run in runs)],
+        ["Host (MB)", *(whole(run["host_mb"]) for run in runs)],
+        ["GPU (MB)", *(whole(run["device_mb"]) for run in runs)],
+        ["Whole time (s)", *map(seconds, runs)],
+    ]
+    for label, stages in STAGES.items():
+        totals = (sum(run["seconds"][stage] for stage in stages) for run in runs)
+        rows.append([f"{label} (s)", *map(time, totals)])
+    return rows
+
+
+def jpeg_engines(cases: Cases) -> Rows:
+    rows = [["Photos", "`no` (s)", "`yes` (s)"]]
+    sets = {"rendered-200": "200 of 1536x1024", "large-120": "120 of 4000x3000"}
+    for name, label in sets.items():
+        runs = (cases[f"process/reconstruct/{by}_jpeg/{name}"] for by in ("host", "gpu"))
+        rows.append([label, *(time(run["seconds"]["extract"]) for run in runs)])
+    return rows
+
+
+def undistortion(cases: Cases) -> Rows:
+    rows = [["Set", "Undistortion (s)", "Error before (px)", "After (px)"]]
+    for name, case in cases.below("process/reconstruct/undistort/").items():
+        errors = (
+            f"{c['reprojection_px']:.3f}" for c in (cases[f"process/reconstruct/{name}"], case)
+        )
+        rows.append([name, time(case["seconds"]["undistort"]), *errors])
+    return rows
+
+
+def kinds(cases: Cases) -> Rows:
+    rows = [["Kind", "Right", "Median AUC at 1°", "Worst"]]
+    for name, case in cases.below("suite/").items():
+        right = sum(run["outcome"] == "right" for run in case["runs"])
+        aucs = [run["auc_1"] for run in case["runs"] if run.get("auc_1") is not None]
+        figures = [f"{pick(aucs):.1f}" if aucs else "" for pick in (statistics.median, min)]
+        rows.append([name[0].upper() + name[1:], f"{right} of {len(case['runs'])}", *figures])
+    return rows
+
+
+def growth(cases: Cases) -> Rows:
+    rows = [["Job at 1x", "Back end", "Time (s)", "At 10x", "Host (MB)", "At 10x"]]
+    rows[0] += ["Buffers (MB)", "At 10x"]
+    for name, label in GROWTH.items():
+        for family in ("gpu", "cpu"):
+            runs = [cases[f"scaling/{family}/{name}/{factor}"] for factor in (1, 10)]
+            peaks = (whole(run[key]) for key in ("host_mb", "device_mb") for run in runs)
+            rows.append(
+                [label if family == "gpu" else "", family.upper(), *map(seconds, runs), *peaks]
+            )
+    return rows
+
+
+TABLES = (real_photos, colmap_cpu, large_sets, jpeg_engines, undistortion, kinds, growth)

@@ -1,0 +1,85 @@
+"""Tables of bundle adjustment and conjugate gradients."""
+
+from __future__ import annotations
+
+from .results import Cases, Rows, race, speed_up, time, whole
+
+# Observations, and the time in ms of Caspar, which rayweld-bench does not run.
+PROBLEMS: dict[str, tuple[int, float | str]] = {
+    "ladybug-49": (31_843, 178),
+    "trafalgar-21": (36_455, 134),
+    "dubrovnik-16": (83_718, 111),
+    "generated-ladybug-646": (327_297, "never"),
+    "generated-dubrovnik-356": (1_255_268, 179),
+    "generated-venice-1778": (5_001_946, 4495),
+    "generated-final-13682": (28_987_644, "not in 5,700"),
+}
+
+
+def label(name: str) -> str:
+    return name.replace("generated-", "generated ").capitalize()
+
+
+def bundle(cases: Cases) -> Rows:
+    ends = ["To the end (ms)", "Final cost", "Bytes an observation"]
+    rows = [["Problem", "Observations", "To the bound (ms)", "Caspar† (ms)", "Speed-up", *ends]]
+    for name, (observations, peer) in PROBLEMS.items():
+        case = cases[f"gpu/bundle/{name}"]
+        times = [time(case["ms"]), peer, ""] if isinstance(peer, str) else race(case["ms"], peer)
+        sizes = map(whole, (case["cost"], case["device_bytes_per_observation"]))
+        rows.append([label(name), whole(observations), *times, time(case["whole_ms"]), *sizes])
+    return rows
+
+
+def bundle_cpu(cases: Cases) -> Rows:
+    rows = [["Problem", "rayweld (ms)", "Ceres (ms)", "Speed-up", "Reading the file (ms)"]]
+    for name, case in cases.below("cpu/bundle/").items():
+        times = race(case["ms"], cases.ms(f"peer/ceres/bundle/{name}"))
+        rows.append([label(name), *times, time(cases.ms(f"cpu/read_bal/{name}"))])
+    return rows
+
+
+def outliers(cases: Cases) -> Rows:
+    rows = [["Problem", "GPU (ms)", "CPU (ms)", "Ceres (ms)", "Cost, GPU", "CPU", "Ceres"]]
+    for loss in ("huber", "cauchy"):
+        for name in cases.below(f"gpu/bundle_{loss}/"):
+            runs = [cases[f"{who}/bundle_{loss}/{name}"] for who in ("gpu", "cpu", "peer/ceres")]
+            figures = [time(run["ms"]) for run in runs] + [whole(run["cost"]) for run in runs]
+            rows.append([f"{label(name)}, {loss.capitalize()}", *figures])
+    return rows
+
+
+def cg(cases: Cases, ours: str, peer: str, peer_label: str) -> Rows:
+    solvers = ["`NormalEquations` (ms)", "Speed-up", "`CgSolver` (ms)", "Speed-up"]
+    rows = [["Problem", "Non-zeros", "Iterations", f"{peer_label} (ms)", *solvers]]
+    for name, case in cases.below(f"{ours}/normal_cg/").items():
+        peer_ms = cases.ms(f"peer/{peer}/cg/{name}")
+        rows.append(
+            [label(name), whole(case["non_zeros"]), whole(case["iterations"]), time(peer_ms)]
+        )
+        for ms in (case["ms"], cases.ms(f"{ours}/csr_cg/{name}")):
+            rows[-1] += [time(ms), speed_up(ms, peer_ms)]
+    return rows
+
+
+def cg_gpu(cases: Cases) -> Rows:
+    return cg(cases, "gpu", "cusparse", "cuSPARSE")
+
+
+def cg_cpu(cases: Cases) -> Rows:
+    return cg(cases, "cpu", "eigen", "Eigen")
+
+
+def preconditioners(cases: Cases) -> Rows:
+    times = ["GPU (ms)", "CPU (ms)"]
+    rows = [["Problem", "Block-Jacobi: iterations", *times, "Schur complement: iterations", *times]]
+    for name in cases.below("gpu/block_cg/"):
+        rows.append([label(name)])
+        for method in ("block", "schur"):
+            case = cases[f"gpu/{method}_cg/{name}"]
+            cpu_ms = cases.ms(f"cpu/{method}_cg/{name}")
+            rows[-1] += [whole(case["iterations"]), time(case["ms"]), time(cpu_ms)]
+    return rows
+
+
+TABLES = (bundle, bundle_cpu, outliers, cg_gpu, cg_cpu, preconditioners)
