@@ -6,7 +6,7 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
 add_library(rayweld_test_support STATIC ${support_sources})
 target_include_directories(rayweld_test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(rayweld_test_support
-  PUBLIC rayweld rayweld_flags fmt::fmt GTest::gmock_main rapidcheck)
+  PUBLIC rayweld rayweld_flags fmt::fmt hwy::hwy GTest::gmock_main rapidcheck)
 target_compile_definitions(rayweld_test_support
   PRIVATE RAYWELD_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
 # Tests spend their time in the library, and compile in half the time at this level.
@@ -32,4 +32,16 @@ foreach(folder ${folders})
   target_link_libraries(${target} PRIVATE rayweld_test_support)
   include(${folder}/extra.cmake OPTIONAL)
   gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+endforeach()
+
+# The tests above take the widest SIMD target. Those of code that uses Highway run on each
+# narrower one too.
+foreach(folder image sift match sparse bundle cudasift)
+  foreach(simd SSE4 AVX2)
+    if(TARGET test-${folder} AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+      add_test(NAME ${folder}/${simd} COMMAND test-${folder} --gtest_filter=*/cpu)
+      set_tests_properties(${folder}/${simd} PROPERTIES
+        ENVIRONMENT RAYWELD_TEST_SIMD=${simd} SKIP_REGULAR_EXPRESSION "not a narrower target")
+    endif()
+  endforeach()
 endforeach()

@@ -12,7 +12,8 @@
 namespace rayweld {
 
 /// A fixture whose tests run once on each back end. Without a GPU the CUDA ones are skipped, or
-/// fail if RAYWELD_REQUIRE_CUDA is set.
+/// fail if RAYWELD_REQUIRE_CUDA is set. RAYWELD_TEST_SIMD=SSE4 and RAYWELD_TEST_PORTABLE=1 choose
+/// the code for older processors and cards.
 class BackendTest : public testing::TestWithParam<Device> {
  protected:
   void SetUp() override;
