@@ -7,7 +7,7 @@
 #include "commands.h"
 #include "cost_plot.h"
 #include "interrupt.h"
-#include "outputs.h"
+#include "overwrite.h"
 #include "rayweld/bal.h"
 #include "rayweld/error.h"
 #include "rayweld/files.h"

@@ -5,7 +5,7 @@
 #include "commands.h"
 #include "drawing.h"
 #include "interrupt.h"
-#include "outputs.h"
+#include "overwrite.h"
 #include "rayweld/image_io.h"
 #include "rayweld/image_ops.h"
 

@@ -19,21 +19,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Makes sure that the demo overwrites no photos or models but its own, and removes its old photos.
-void ClaimFolder(const fs::path& out) {
-  const fs::path marker = out / ".rayweld-demo";
-  PrepareOutputFolder(out);
-  if (!fs::exists(marker)) {
-    for (const char* name : {"images", "truth", "sparse"}) {
-      if (!fs::exists(out / name)) continue;
-      throw Error(ErrorKind::kInvalidArgument,
-                  fmt::format("{} is not from a demo; choose a new folder", (out / name).string()));
-    }
-    WriteWholeFile(marker, "");
-  } else if (fs::exists(out / "truth/images.txt")) {
-    for (const View& view : ReadModel(out / "truth").views) {
-      fs::remove(out / "images" / fs::path(view.name).filename());
-    }
+/// The demo replaces no photos or models but its own.
+void RequireOwnFolder(const StagedFolder& out) {
+  for (const char* name : {"images", "truth", "sparse"}) {
+    if (out.Wrote("truth") || !fs::exists(out.folder() / name)) continue;
+    throw Error(
+        ErrorKind::kInvalidArgument,
+        fmt::format("{} is not from a demo; choose a new folder", (out.folder() / name).string()));
   }
 }
 
@@ -109,17 +101,19 @@ class Demo : public Command {
     for (const auto& [name, value] : kPaths) capture_.path = name == path_ ? value : capture_.path;
     capture_.render.houses = !flat_;
     capture_.render.seed = job_.seed();
-    const Model truth = PlanCapture(capture_);
-    {
-      const DeferInterrupts while_writing;
-      ClaimFolder(out_);
-      WriteModel(out_ / "truth", truth, {.format = ModelFormat::kText});
-      RenderCapture(session.context(), out_ / "images", capture_);
-    }
+    StagedFolder out(out_);
+    RequireOwnFolder(out);
+    DeferInterruptsUntilExit();
+    out.Retire("images");
+    const PhotoFolder photos{.path = out.Stage("images"), .shown = out_ / "images"};
+    const Model truth = RenderCapture(session.context(), photos.path, capture_);
+    StageModel(out, "truth", truth, {.format = ModelFormat::kText});
     result["seconds"]["render"] = session.seconds();
-    session.console().Say(fmt::format("Rendered {} photos into {} in {:.2f} s", capture_.photos,
-                                      (out_ / "images").string(), session.seconds()));
-    return render_only_ ? Status::kDone : job_.Run(session, out_ / "images", out_, truth, result);
+    session.console().Say(fmt::format("Rendered {} photos for {} in {:.2f} s", capture_.photos,
+                                      photos.shown.string(), session.seconds()));
+    if (!render_only_) return job_.Run(session, photos, out, truth, result);
+    Commit(session, out);
+    return Status::kDone;
   }
 
  private:

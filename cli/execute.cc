@@ -1,5 +1,7 @@
 #include "execute.h"
 
+#include <fmt/core.h>
+
 #include <cstdio>
 #include <cstdlib>
 #include <new>
@@ -20,8 +22,12 @@ Status StatusOf(ErrorKind kind) {
 /// Skips the destructors: every file is closed by now, and unloading CUDA takes longer than some
 /// whole jobs.
 [[noreturn]] void Finish(Session& session, Json& result, Status status) {
-  const DeferInterrupts until_exit;
+  DeferInterruptsUntilExit();
   session.console().ClearBar();
+  if (session.options().verbose) {
+    const PeakMemory peak = session.peak_memory();
+    session.console().Detail(fmt::format("Peak memory: {:.0f} MB on the host, and {:.0f} MB in the device's buffers", peak.host_mb, peak.device_mb));
+  }
   if (result.contains("error")) {
     session.console().Complain("rayweld: " + result["error"].get<std::string>());
   }
@@ -47,7 +53,7 @@ void Execute(Command& command, const CommonOptions& options) {
     session.Start();
     status = command.Run(session, result);
   } catch (const Error& error) {
-    result["error"] = error.what();
+    result["error"] = error.kind() == ErrorKind::kCancelled ? "interrupted" : error.what();
     status = StatusOf(error.kind());
   } catch (const std::bad_alloc&) {
     result["error"] = "out of memory; close other programs, or make the job smaller";

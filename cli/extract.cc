@@ -9,7 +9,7 @@
 #include "feature_flags.h"
 #include "interrupt.h"
 #include "left_out.h"
-#include "outputs.h"
+#include "overwrite.h"
 #include "rayweld/error.h"
 #include "rayweld/feature_io.h"
 #include "rayweld/files.h"
@@ -65,12 +65,19 @@ class Extract : public Command {
     folder_ = is_folder ? input_ : input_.parent_path();
     const auto names = is_folder ? ListPhotos(input_) : std::vector{input_.filename().string()};
     for (const std::string& name : names) {
-      if (draw_) RequireDifferent(folder_ / name, *draw_);
+      if (!draw_) break;
+      RequireDifferent(folder_ / name, *draw_);
+      if (const auto mask = masks_ ? FindMask(*masks_, name) : std::nullopt) {
+        RequireDifferent(*mask, *draw_);
+      }
     }
     if (masks_ && !fs::is_directory(*masks_)) {
       throw Error(ErrorKind::kUnreadableInput,
                   fmt::format("--masks: {} is not a folder; check the path", masks_->string()));
     }
+    // Runs on single images may share a folder, as each writes one file.
+    std::optional<FolderLock> lock;
+    if (is_folder) lock.emplace(out_);
     result["images"] = Json::array();
     std::vector<LeftOut> skipped;
 

@@ -39,6 +39,7 @@ void HandleInterrupts(bool prints_json) {
     ExitIfDue();
   };
   sigaction(SIGINT, &action, nullptr);
+  std::signal(SIGXFSZ, SIG_IGN);  // Past `ulimit -f`, a write then fails as on a full disk.
 }
 
 DeferInterrupts::DeferInterrupts() { ++deferrals; }
@@ -47,6 +48,8 @@ DeferInterrupts::~DeferInterrupts() {
   --deferrals;
   ExitIfDue();
 }
+
+void DeferInterruptsUntilExit() { ++deferrals; }
 
 bool Interrupted() { return interrupted; }
 

@@ -14,6 +14,9 @@ class DeferInterrupts {
   ~DeferInterrupts();
 };
 
+/// The same for good. A command with staged files must unwind, so that they are removed.
+void DeferInterruptsUntilExit();
+
 bool Interrupted();
 
 }  // namespace rayweld::cli

@@ -8,7 +8,7 @@
 #include "feature_flags.h"
 #include "inliers.h"
 #include "interrupt.h"
-#include "outputs.h"
+#include "overwrite.h"
 #include "rayweld/error.h"
 #include "rayweld/image_io.h"
 #include "rayweld/two_view.h"

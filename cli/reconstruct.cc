@@ -55,18 +55,19 @@ class Reconstruct : public Command {
       undistort = {.downscales = ParseDownscales(downscales_)};
       CheckUndistort(input_, out_, *undistort);
     }
-    if (!is_video) return job_.Run(session, input_, out_, std::nullopt, result, undistort);
+    StagedFolder out(out_);
+    if (!is_video) return job_.Run(session, {input_}, out, std::nullopt, result, undistort);
 
-    const fs::path frames = (undistort_ ? out_ / "distorted" : out_) / "images";
-    if (!TakeFrames(session, frames, result)) return Status::kFailed;
-    return job_.Run(session, frames, out_, std::nullopt, result, undistort);
+    DeferInterruptsUntilExit();
+    const fs::path frames = undistort_ ? "distorted/images" : "images";
+    if (!TakeFrames(session, out, frames, result)) return Status::kFailed;
+    return job_.Run(session, {.path = out.Stage(frames), .shown = out_ / frames}, out, std::nullopt,
+                    result, undistort);
   }
 
  private:
-  bool TakeFrames(Session& session, const fs::path& folder, Json& result) const {
-    PrepareOutputFolder(out_);
-    const DeferInterrupts while_writing;
-    const Keyframes keyframes = ExtractKeyframes(session.context(), input_, folder, keyframes_);
+  bool TakeFrames(Session& session, StagedFolder& out, const fs::path& name, Json& result) const {
+    const Keyframes keyframes = ExtractKeyframes(session.context(), input_, out, name, keyframes_);
     result["video"] = {{"decoded", keyframes.decoded}, {"frames", keyframes.frames}};
     result["seconds"]["video"] = session.seconds();
     if (keyframes.damage) {
@@ -82,8 +83,8 @@ class Reconstruct : public Command {
               : "no movement can be seen in this video; walk around a well-lit, detailed scene");
       return false;
     }
-    session.console().Say(fmt::format("Wrote {} of {} frames into {}", keyframes.frames.size(),
-                                      keyframes.decoded, folder.string()));
+    session.console().Say(
+        fmt::format("Took {} of {} frames", keyframes.frames.size(), keyframes.decoded));
     return true;
   }
 

@@ -1,17 +1,14 @@
 #include "reconstruction_job.h"
 
 #include <fmt/core.h>
-#include <sys/resource.h>
 
-#include <future>
 #include <nlohmann/json.hpp>
 
 #include "interrupt.h"
 #include "left_out.h"
-#include "output_folder.h"
-#include "rayweld/files.h"
+#include "rayweld/error.h"
+#include "rayweld/output_folder.h"
 #include "rayweld/pose_error.h"
-#include "rayweld/report.h"
 #include "rayweld/system.h"
 
 namespace rayweld::cli {
@@ -43,7 +40,7 @@ Json Summarise(const Georeference& fit) {
           {"uncertainty_deg", fit.uncertainty_deg}};
 }
 
-void AddOutcome(Session& session, const PhotoReconstruction& outcome, const OutputFolder& folder,
+void AddOutcome(Session& session, const PhotoReconstruction& outcome, const OutputSummary& output,
                 Json& report) {
   report["device"] = outcome.device;
   report["rayweld"] = Version();
@@ -52,7 +49,7 @@ void AddOutcome(Session& session, const PhotoReconstruction& outcome, const Outp
   report.update(outcome.models.empty() ? Summarise(Model()) : Summarise(outcome.models.front()));
   report["models"] = Json::array();
   for (std::size_t i = 0; i < outcome.models.size(); ++i) {
-    report["models"].push_back({{"folder", folder.ModelFolder(i).string()}});
+    report["models"].push_back({{"folder", output.model_folders[i].string()}});
     report["models"].back().update(Summarise(outcome.models[i]));
     if (outcome.georeferences.empty()) continue;
     report["models"].back()["georeference"] = Summarise(outcome.georeferences[i]);
@@ -67,9 +64,8 @@ void AddOutcome(Session& session, const PhotoReconstruction& outcome, const Outp
   }
   report["skipped"] = ListLeftOut(session.console(), "Skipped", outcome.skipped);
   report["unregistered"] = ListLeftOut(session.console(), "Could not place", outcome.unregistered);
-  for (const auto& [stage, seconds] : outcome.seconds) {
-    Json& total = report["seconds"][stage];
-    total = seconds + (total.is_null() ? 0 : total.get<double>());
+  for (const auto* times : {&outcome.seconds, &output.seconds}) {
+    for (const auto& [stage, seconds] : *times) report["seconds"][stage] = seconds;
   }
 }
 
@@ -77,13 +73,6 @@ void AddPoseError(const PoseError& error, Json& report) {
   for (const int degrees : {1, 3, 5}) report[fmt::format("auc_{}", degrees)] = error.Auc(degrees);
   const std::vector<double>& errors = error.pair_errors_deg;
   report["median_pose_error_deg"] = errors.empty() ? Json() : Json(errors[errors.size() / 2]);
-}
-
-void AddPeakMemory(const Context& context, Json& report) {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  report["host_mb"] = static_cast<double>(usage.ru_maxrss) * 1024 / 1e6;
-  report["device_mb"] = static_cast<double>(context.peak_buffer_bytes()) / 1e6;
 }
 
 void PrintGeoreference(Console& console, const Georeference& fit) {
@@ -140,7 +129,24 @@ void PrintSummary(Console& console, const fs::path& out, const PhotoReconstructi
   }
 }
 
+/// Puts the stages that came before first, and adds up those that ran twice.
+std::vector<StageTime> AllStages(const Json& report, const std::vector<StageTime>& times) {
+  Json totals = report.value("seconds", Json::object());
+  for (const auto& [stage, seconds] : times) totals[stage] = totals.value(stage, 0.0) + seconds;
+  std::vector<StageTime> all;
+  for (const auto& [stage, seconds] : totals.items()) all.push_back({stage, seconds});
+  return all;
+}
+
 }  // namespace
+
+void Commit(Session& session, StagedFolder& out) {
+  if (Interrupted()) throw Error(ErrorKind::kCancelled, "interrupted");
+  for (const fs::path& kept : out.Commit()) {
+    session.console().Complain(fmt::format(
+        "A file that rayweld did not write was in the way, and is now {}", kept.string()));
+  }
+}
 
 std::vector<Argument> ReconstructionJob::WithOptions(std::vector<Argument> arguments) {
   arguments = flags_.WithOptions(std::move(arguments));
@@ -148,47 +154,39 @@ std::vector<Argument> ReconstructionJob::WithOptions(std::vector<Argument> argum
   return arguments;
 }
 
-Status ReconstructionJob::Run(Session& session, const fs::path& photos, const fs::path& out,
+Status ReconstructionJob::Run(Session& session, const PhotoFolder& photos, StagedFolder& out,
                               const std::optional<Model>& truth, Json& report,
                               const std::optional<UndistortOptions>& undistort) const {
-  const PhotoOptions options = flags_.Options(out);
-  PrepareOutputFolder(out);
-  PhotoReconstruction outcome = ReconstructPhotos(session.context(), photos, options);
-  const OutputFolder folder(out, text_ ? ModelFormat::kBinaryAndText : ModelFormat::kBinary,
-                            undistort);
-  AddOutcome(session, outcome, folder, report);
-  const bool has_model = !outcome.models.empty();
-  if (truth && has_model) AddPoseError(ComparePoses(outcome.models.front(), *truth), report);
+  PhotoReconstruction outcome =
+      ReconstructPhotos(session.context(), photos.path, flags_.Options(out.folder()));
+  outcome.seconds = AllStages(report, outcome.seconds);
+  if (const auto at = outcome.failure.value_or("").find(photos.path);
+      outcome.failure && at != std::string::npos) {
+    outcome.failure->replace(at, photos.path.native().size(), photos.shown);
+  }
 
-  const DeferInterrupts while_writing;
-  const bool writes_reports = has_model || !folder.HasEarlierResult();
-  double last = session.seconds();
-  const auto finish = [&](const char* stage) {
-    report["seconds"][stage] = session.seconds() - last;
-    last = session.seconds();
-  };
-  if (has_model && undistort) {
-    folder.WriteUndistorted(session.context(), outcome.models.front(), photos);
-    finish("undistort");
-  }
-  std::future<void> page;
-  if (writes_reports) {
-    outcome.seconds.clear();
-    for (const auto& [stage, seconds] : report["seconds"].items())
-      outcome.seconds.push_back({stage, seconds});
-    page = std::async(std::launch::async, WriteReportPage, out / "report.html", std::cref(outcome));
-  }
-  if (has_model) folder.WriteModels(outcome.models);
-  if (page.valid()) page.get();
-  finish("write");
+  DeferInterruptsUntilExit();
+  const bool has_model = !outcome.models.empty();
+  const bool writes = has_model || !fs::exists(out.folder() / "sparse");
+  const OutputOptions options{.format = text_ ? ModelFormat::kBinaryAndText : ModelFormat::kBinary,
+                              .undistort = undistort};
+  AddOutcome(session, outcome,
+             writes ? StageReconstruction(session.context(), outcome, photos.path, out, options)
+                    : OutputSummary(),
+             report);
+  if (truth && has_model) AddPoseError(ComparePoses(outcome.models.front(), *truth), report);
   report["seconds"]["total"] = session.seconds();
-  AddPeakMemory(session.context(), report);
-  if (writes_reports) {
-    WriteWholeFile(out / "report.json", ToText(report, 2));
+  const PeakMemory peak = session.peak_memory();
+  report["host_mb"] = peak.host_mb;
+  report["device_mb"] = peak.device_mb;
+  if (writes) {
+    WriteWholeFile(out.Stage("report.json"), ToText(report, 2));
+    Commit(session, out);
   } else {
-    session.console().Say(fmt::format("The earlier model in {} is unchanged.", out.string()));
+    session.console().Say(
+        fmt::format("The earlier model in {} is unchanged.", out.folder().string()));
   }
-  PrintSummary(session.console(), out, outcome, report);
+  PrintSummary(session.console(), out.folder(), outcome, report);
   return outcome.failure ? Status::kFailed : Status::kDone;
 }
 

@@ -8,9 +8,18 @@
 
 #include "command.h"
 #include "photo_flags.h"
+#include "rayweld/files.h"
 #include "rayweld/undistort.h"
 
 namespace rayweld::cli {
+
+struct PhotoFolder {
+  std::filesystem::path path;
+  std::filesystem::path shown = path;  ///< Where staged photos will be.
+};
+
+/// Commits, unless Ctrl-C came first, and tells the user of files that were in the way.
+void Commit(Session& session, StagedFolder& out);
 
 class ReconstructionJob {
  public:
@@ -19,9 +28,10 @@ class ReconstructionJob {
 
   std::uint64_t seed() const { return flags_.seed(); }
 
-  /// With `truth`, the report also holds the pose error.
-  Status Run(Session& session, const std::filesystem::path& photos,
-             const std::filesystem::path& out, const std::optional<Model>& truth, Json& report,
+  /// Commits `out`, unless that would put a failure in the place of an earlier result. With
+  /// `truth`, the report also holds the pose error.
+  Status Run(Session& session, const PhotoFolder& photos, StagedFolder& out,
+             const std::optional<Model>& truth, Json& report,
              const std::optional<UndistortOptions>& undistort = std::nullopt) const;
 
  private:

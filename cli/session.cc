@@ -1,9 +1,12 @@
 #include "session.h"
 
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <cctype>
 #include <charconv>
 #include <cmath>
+#include <fstream>
 #include <string_view>
 
 #include "interrupt.h"
@@ -46,6 +49,17 @@ std::size_t ParseMemoryLimit(const std::string& size) {
               "--memory-limit is " + size + "; pass a size such as 6G or 500M");
 }
 
+/// getrusage is the second choice, as it also counts the program that started this one.
+double PeakResidentKib() {
+  std::ifstream status("/proc/self/status");
+  for (std::string word; status >> word;) {
+    if (double kib = 0; word == "VmHWM:" && status >> kib) return kib;
+  }
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return static_cast<double>(usage.ru_maxrss);
+}
+
 Verbosity VerbosityOf(const CommonOptions& options) {
   if (options.quiet) return Verbosity::kQuiet;
   return options.verbose ? Verbosity::kVerbose : Verbosity::kNormal;
@@ -76,6 +90,11 @@ std::optional<std::string> Session::device_name() const {
   } catch (const Error&) {
     return std::nullopt;
   }
+}
+
+PeakMemory Session::peak_memory() const {
+  return {.host_mb = PeakResidentKib() * 1024 / 1e6,
+          .device_mb = context_ ? static_cast<double>(context_->peak_buffer_bytes()) / 1e6 : 0};
 }
 
 double Session::seconds() const {

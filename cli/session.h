@@ -19,6 +19,11 @@ struct CommonOptions {
   bool verbose = false;
 };
 
+struct PeakMemory {
+  double host_mb = 0;
+  double device_mb = 0;  ///< Of the context's buffers. On the CPU they are part of host_mb.
+};
+
 /// What a command runs with.
 class Session {
  public:
@@ -38,6 +43,7 @@ class Session {
 
   /// Since the session began.
   double seconds() const;
+  PeakMemory peak_memory() const;
 
  private:
   CommonOptions options_;

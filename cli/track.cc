@@ -10,7 +10,7 @@
 #include "frame_source.h"
 #include "inliers.h"
 #include "interrupt.h"
-#include "outputs.h"
+#include "overwrite.h"
 #include "rayweld/error.h"
 #include "rayweld/frame_uploader.h"
 #include "trails.h"

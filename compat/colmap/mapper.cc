@@ -157,7 +157,7 @@ void Map(Call& call) {
   Context& context = call.Start("Mapper");
 
   const Database database(database_path, Sqlite::Mode::kExisting);
-  PrepareOutputFolder(out);
+  const FolderLock lock(out);
   std::vector<ImageRow> images = database.Images();
   if (listed) {
     const std::set<std::string> names(listed->begin(), listed->end());

@@ -21,18 +21,19 @@ std::string UpperCase(std::string text) {
 }
 
 /// What COLMAP's patch_match_stereo and stereo_fusion expect to find.
-void PrepareDenseWorkspace(const fs::path& stereo, const Model& model, int sources) {
+void StageDenseWorkspace(StagedFolder& out, const Model& model, int sources) {
+  const fs::path stereo = "stereo";
   std::string patch_match;
   std::string fusion;
   for (const View& view : model.views) {
     for (const char* kind : {"depth_maps", "normal_maps", "consistency_graphs"}) {
-      PrepareOutputFolder((stereo / kind / view.name).parent_path());
+      out.Stage(stereo / kind / view.name);
     }
     patch_match += fmt::format("{}\n__auto__, {}\n", view.name, sources);
     fusion += view.name + '\n';
   }
-  WriteWholeFile(stereo / "patch-match.cfg", patch_match);
-  WriteWholeFile(stereo / "fusion.cfg", fusion);
+  WriteWholeFile(out.Stage(stereo / "patch-match.cfg"), patch_match);
+  WriteWholeFile(out.Stage(stereo / "fusion.cfg"), fusion);
 }
 
 }  // namespace
@@ -86,9 +87,13 @@ void UndistortImages(Call& call) {
     Refuse("the new model would replace the one in {}; choose another --output_path",
            input.string());
   }
-  const Model model = UndistortPhotos(context, ReadModel(input), photos, out, options);
-  WriteModel(out / "sparse", model);
-  PrepareDenseWorkspace(out / "stereo", model, sources);
+  StagedFolder staged(out);
+  const Model model = UndistortPhotos(context, ReadModel(input), photos, staged, options);
+  StageModel(staged, "sparse", model);
+  StageDenseWorkspace(staged, model, sources);
+  for (const fs::path& kept : staged.Commit()) {
+    call.console.Say(fmt::format("Moved a file that was in the way to {}", kept.string()));
+  }
   call.console.Say(
       fmt::format("Undistorted {} images on {}", model.views.size(), context.device_name()));
 }

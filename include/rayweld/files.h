@@ -1,26 +1,63 @@
+// Output that appears whole or not at all; see docs/faults.md.
 #pragma once
 
 #include <filesystem>
-#include <span>
-#include <string>
+#include <set>
 #include <string_view>
+#include <vector>
 
 namespace rayweld {
 
-/// Writes a temporary file beside `path` and renames it, so that a reader finds the old contents
-/// or all of the new ones. Every file that the library writes appears in this way.
+/// A reader finds the old contents of `path` or all of the new ones. Every file that the library
+/// writes appears in this way. A device or a pipe, such as /dev/null, is simply written to.
 void WriteWholeFile(const std::filesystem::path& path, std::string_view bytes);
 
 /// Creates a folder and its parents, and throws kUnwritableOutput unless files can be made in it.
 void PrepareOutputFolder(const std::filesystem::path& folder);
 
-/// Throws kUnwritableOutput unless new images may go into `folder`: it must be missing, empty or
-/// claimed before, and must not hold `input`.
-void CheckImageFolder(const std::filesystem::path& folder, const std::filesystem::path& input);
+/// Keeps rayweld's other writers out of a folder until it is destroyed or the process ends.
+class FolderLock {
+ public:
+  /// Prepares the folder. Throws kUnwritableOutput if another lock holds it for two more seconds.
+  explicit FolderLock(const std::filesystem::path& folder);
+  FolderLock(const FolderLock&) = delete;
+  FolderLock& operator=(const FolderLock&) = delete;
+  ~FolderLock();
 
-/// Makes the check, removes the images of the last claim, and notes the relative names of the next
-/// ones in a hidden file beside the folder. ListPhotos passes over a claimed subfolder.
-void ClaimImageFolder(const std::filesystem::path& folder, const std::filesystem::path& input,
-                      std::span<const std::string> names);
+ private:
+  int descriptor_ = -1;
+};
+
+/// New files for a folder, which gather in a hidden place and then replace an earlier result
+/// together. Until Commit the folder is locked and unchanged. Names are relative to it.
+class StagedFolder {
+ public:
+  explicit StagedFolder(const std::filesystem::path& folder);
+  StagedFolder(const StagedFolder&) = delete;
+  StagedFolder& operator=(const StagedFolder&) = delete;
+  /// Discards what was not committed.
+  ~StagedFolder();
+
+  const std::filesystem::path& folder() const { return folder_; }
+
+  /// Where to write what is to become `name`. The folder that holds it exists.
+  std::filesystem::path Stage(const std::filesystem::path& name);
+
+  /// Whether an earlier Commit wrote `name`, or a file within it.
+  bool Wrote(const std::filesystem::path& name) const;
+
+  /// Makes Commit take away a file, or those within a folder that an earlier Commit wrote.
+  void Retire(const std::filesystem::path& name);
+
+  /// A file in the way that no Commit wrote is moved into a new subfolder, such as `replaced-1`.
+  /// Returns where such files are now.
+  std::vector<std::filesystem::path> Commit();
+
+ private:
+  std::filesystem::path folder_;
+  FolderLock lock_;
+  std::set<std::filesystem::path> written_;
+  std::set<std::filesystem::path> retired_;
+};
 
 }  // namespace rayweld

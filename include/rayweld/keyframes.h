@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "rayweld/context.h"
+#include "rayweld/files.h"
 
 namespace rayweld {
 
@@ -20,11 +21,10 @@ struct Keyframes {
   std::optional<std::string> damage;  ///< See VideoReader::damage.
 };
 
-/// Picks sharp frames of a video file that are spaced evenly by motion, and writes frame 12 as
-/// `folder`/frame_000012.jpg. The folder is claimed as by ClaimImageFolder. A camera that never
-/// moves gives one frame, which is not written.
-Keyframes ExtractKeyframes(Context& context, const std::filesystem::path& video,
-                           const std::filesystem::path& folder,
-                           const KeyframeOptions& options = {});
+/// Picks sharp frames of a video file that are spaced evenly by motion, and stages frame 12 as
+/// `name`/frame_000012.jpg. They replace those of an earlier call; a folder of other files is
+/// refused. A camera that never moves gives one frame, which is not staged.
+Keyframes ExtractKeyframes(Context& context, const std::filesystem::path& video, StagedFolder& out,
+                           const std::filesystem::path& name, const KeyframeOptions& options = {});
 
 }  // namespace rayweld

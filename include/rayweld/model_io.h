@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 
+#include "rayweld/files.h"
 #include "rayweld/model.h"
 
 namespace rayweld {
@@ -14,10 +15,14 @@ struct WriteModelOptions {
   ModelFormat format = ModelFormat::kBinary;
 };
 
-/// Writes `cameras`, `images` and `points3D` into a folder, which is created if needed. No file is
-/// replaced until all are complete. The files of an older model there, which COLMAP would mix with
-/// these, are removed.
+/// Writes `cameras`, `images` and `points3D` into a folder, which is created if needed. They
+/// replace an older model there as a whole, with those of its files that COLMAP would mix with
+/// these.
 void WriteModel(const std::filesystem::path& folder, const Model& model,
+                const WriteModelOptions& options = {});
+
+/// The same for the subfolder `name`, as one part of a result.
+void StageModel(StagedFolder& out, const std::filesystem::path& name, const Model& model,
                 const WriteModelOptions& options = {});
 
 /// Reads the binary model in a folder or, if there is none, the text one.
@@ -27,9 +32,6 @@ Model ReadModel(const std::filesystem::path& folder);
 /// If the two are one folder, the files of the other encoding stay.
 void CopyModel(const std::filesystem::path& from, const std::filesystem::path& to,
                const WriteModelOptions& options = {});
-
-/// Removes a model's files, and the folder if nothing else is in it.
-void RemoveModel(const std::filesystem::path& folder);
 
 /// Writes the points and their colours as a binary PLY file.
 void WritePly(const std::filesystem::path& path, const Model& model);

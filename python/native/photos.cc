@@ -5,9 +5,7 @@
 
 #include "arrays.h"
 #include "models.h"
-#include "rayweld/files.h"
-#include "rayweld/model_io.h"
-#include "rayweld/report.h"
+#include "rayweld/output_folder.h"
 #include "rayweld/shared_job.h"
 
 namespace rayweld::python {
@@ -46,14 +44,6 @@ PhotoOptions ToPhotoOptions(const nb::dict& given) {
   return options;
 }
 
-void WriteOutput(const fs::path& out, const PhotoReconstruction& job) {
-  for (std::size_t i = 0; i < job.models.size(); ++i) {
-    WriteModel(out / "sparse" / std::to_string(i), job.models[i]);
-  }
-  WritePly(out / "points.ply", job.models.front());
-  WriteReportPage(out / "report.html", job);
-}
-
 nb::dict Reasons(const std::vector<LeftOut>& photos) {
   nb::dict reasons;
   for (const auto& [name, reason] : photos) reasons[ToText(name)] = ToText(reason);
@@ -79,10 +69,12 @@ nb::tuple ReconstructFolder(Session& session, nb::handle photos, nb::handle out_
   const PhotoOptions options = ToPhotoOptions(given);
   Context& context = session.context();
   const PhotoReconstruction job = WithoutGil([&] {
-    if (out) PrepareOutputFolder(*out);
+    std::optional<StagedFolder> staged;
+    if (out) staged.emplace(*out);
     PhotoReconstruction done = ReconstructPhotos(context, folder, options);
-    if (out && !done.models.empty() && !session.cancelled()) {
-      WriteOutput(*out, done);
+    if (staged && !done.models.empty()) {
+      StageReconstruction(context, done, folder, *staged);
+      if (!session.cancelled()) staged->Commit();
     }
     return done;
   });

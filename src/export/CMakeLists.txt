@@ -1,7 +1,7 @@
 find_package(nlohmann_json REQUIRED GLOBAL)
 
 rayweld_add_layer(export
-  SOURCES pinhole.cc report.cc stage.cc transforms.cc undistort.cc
+  SOURCES output_folder.cc pinhole.cc report.cc stage.cc transforms.cc undistort.cc
   USES io
   LIBRARIES TBB::tbb nlohmann_json::nlohmann_json)
 # Nearly all of these two is the JSON library, which compiles in half the time at this level.

@@ -10,6 +10,7 @@
 #include "image/orientation.h"
 #include "image/remap.h"
 #include "io/files.h"
+#include "io/image_folder.h"
 #include "math/reprojection_errors.h"
 #include "rayweld/files.h"
 #include "rayweld/image_io.h"
@@ -32,9 +33,7 @@ std::set<int> Scales(const UndistortOptions& options) {
   return scales;
 }
 
-fs::path FolderFor(const fs::path& out, int scale) {
-  return out / (scale == 1 ? "images" : fmt::format("images_{}", scale));
-}
+fs::path FolderFor(int scale) { return scale == 1 ? "images" : fmt::format("images_{}", scale); }
 
 /// Trainers read JPEG and PNG. A format without loss stays without it.
 std::vector<std::string> OutputNames(const Model& model) {
@@ -153,9 +152,9 @@ class Undistorter {
         {"undistort", static_cast<std::int64_t>(job.view + 1), std::ssize(source_.views)});
   }
 
-  void Write(const Job& job, const fs::path& out, const std::string& name) {
+  void Write(const Job& job, const fs::path& stage, const std::string& name) {
     for (std::size_t i = 0; const int scale : scales_) {
-      WriteImage(FolderFor(out, scale) / name, job.images[i++].view());
+      WriteImage(stage / FolderFor(scale) / name, job.images[i++].view());
     }
     result_.views[job.view].name = name;
     MoveView(SourceOf(job), job.pinhole.turn, job.camera, result_.views[job.view]);
@@ -188,21 +187,50 @@ std::size_t PhotosInFlight(const Context& context, const Model& model) {
   return static_cast<std::size_t>(std::clamp(kBudgetBytes / largest, 1.0, 2.0 * context.threads()));
 }
 
+/// Stages the folders of images, retires those of other sizes, and returns what holds them all.
+fs::path StageFolders(const Model& model, const fs::path& photos,
+                      std::span<const std::string> names, const std::set<int>& scales,
+                      StagedFolder& out) {
+  for (const int scale : {1, 2, 4, 8, 16}) {
+    const fs::path folder = FolderFor(scale);
+    // A photo may be a link into it.
+    const auto held = std::ranges::find_if(model.views, [&](const View& view) {
+      return IsWithin(photos / view.name, out.folder() / folder);
+    });
+    if (scales.contains(scale)) {
+      if (held != model.views.end()) CheckImageFolder(out.folder() / folder, photos / held->name);
+      StageImageFolder(out, folder, names);
+    } else if (held == model.views.end() && out.Wrote(MarkOf(folder))) {
+      out.Retire(folder);
+      out.Retire(MarkOf(folder));
+    }
+  }
+  return out.Stage(FolderFor(1)).parent_path();
+}
+
 }  // namespace
 
 void CheckUndistort(const fs::path& photos, const fs::path& out, const UndistortOptions& options) {
   Require(options.max_side_px.value_or(1) > 0, "max_side_px is {}; pass 1 or more",
           options.max_side_px.value_or(1));
-  for (const int scale : Scales(options)) CheckImageFolder(FolderFor(out, scale), photos);
+  for (const int scale : Scales(options)) CheckImageFolder(out / FolderFor(scale), photos);
 }
 
 Model UndistortPhotos(Context& context, const Model& model, const fs::path& photos,
                       const fs::path& out, const UndistortOptions& options) {
-  CheckUndistort(photos, out, options);
-  // Before the images of an earlier run are removed.
-  for (const View& view : model.views) ParseFile(photos / view.name, [](const InputFile&) {});
+  StagedFolder staged(out);
+  Model result = UndistortPhotos(context, model, photos, staged, options);
+  staged.Commit();
+  return result;
+}
+
+Model UndistortPhotos(Context& context, const Model& model, const fs::path& photos,
+                      StagedFolder& out, const UndistortOptions& options) {
+  CheckUndistort(photos, out.folder(), options);
   const std::vector<std::string> names = OutputNames(model);
-  for (const int scale : Scales(options)) ClaimImageFolder(FolderFor(out, scale), photos, names);
+  const fs::path stage = StageFolders(model, photos, names, Scales(options), out);
+  // A missing photo is found before the long work.
+  for (const View& view : model.views) ParseFile(photos / view.name, [](const InputFile&) {});
 
   Undistorter undistorter(context, model, options);
   std::size_t next = 0;
@@ -215,7 +243,7 @@ Model UndistortPhotos(Context& context, const Model& model, const fs::path& phot
     undistorter.Resample(job);
     return job;
   };
-  const auto write = [&](const Job& job) { undistorter.Write(job, out, names[job.view]); };
+  const auto write = [&](const Job& job) { undistorter.Write(job, stage, names[job.view]); };
   using tbb::filter_mode;
   context.backend().cpu().Execute([&] {
     tbb::parallel_pipeline(PhotosInFlight(context, model),

@@ -10,6 +10,7 @@ rayweld_add_layer(io
           colmap_text.cc compression.cc exif.cc feature_io.cc files.cc hardware_jpeg.cc heic.cc
           image_folder.cc image_io.cc jpeg.cc list_photos.cc masks.cc model_io.cc png.cc pnm.cc
           thumbnail.cc tiff.cc upright.cc video.cc webp.cc
+          folder_lock.cc hidden_folder.cc staged_file.cc staged_folder.cc
   USES image
   LIBRARIES JPEG::JPEG PNG::PNG FastFloat::fast_float ${RAYWELD_EXIF_LIBRARY} ${CMAKE_DL_LIBS}
             ZLIB::ZLIB BZip2::BZip2)

@@ -6,36 +6,12 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdio>
-#include <random>
 #include <system_error>
-
-#include "rayweld/files.h"
 
 namespace rayweld {
 namespace {
 
 std::string Reason(int code) { return std::generic_category().message(code); }
-
-[[noreturn]] void FailToWrite(const std::filesystem::path& path, int code) {
-  Fail(ErrorKind::kUnwritableOutput, "cannot write {}: {}; {}", path.string(), Reason(code),
-       code == ENOSPC || code == EDQUOT ? "free some space, or choose another disk"
-                                        : "choose a place that exists and that you may write to");
-}
-
-/// Returns 0 or an errno.
-int WriteAndClose(int descriptor, std::string_view bytes) {
-  int code = 0;
-  while (!bytes.empty() && code == 0) {
-    const ssize_t written = write(descriptor, bytes.data(), bytes.size());
-    if (written >= 0) {
-      bytes.remove_prefix(written);
-    } else if (errno != EINTR) {
-      code = errno;
-    }
-  }
-  return close(descriptor) != 0 && code == 0 ? errno : code;
-}
 
 }  // namespace
 
@@ -68,39 +44,6 @@ std::string InputFile::Head(std::size_t count) const {
     }
   }
   return bytes;
-}
-
-StagedFile::StagedFile(std::filesystem::path path, std::string_view bytes)
-    : path_(std::move(path)),
-      temporary_(path_.parent_path() / fmt::format(".rayweld-{}-{:08x}{}", getpid(),
-                                                   std::random_device()(),
-                                                   path_.extension().string().substr(0, 16))) {
-  const int descriptor = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  if (descriptor < 0) FailToWrite(path_, errno);
-  if (const int code = WriteAndClose(descriptor, bytes); code != 0) {
-    unlink(temporary_.c_str());
-    FailToWrite(path_, code);
-  }
-}
-
-StagedFile::~StagedFile() {
-  if (!temporary_.empty()) unlink(temporary_.c_str());
-}
-
-void StagedFile::Commit() {
-  if (std::rename(temporary_.c_str(), path_.c_str()) != 0) FailToWrite(path_, errno);
-  temporary_.clear();
-}
-
-void WriteWholeFile(const std::filesystem::path& path, std::string_view bytes) {
-  StagedFile(path, bytes).Commit();
-}
-
-void PrepareOutputFolder(const std::filesystem::path& folder) {
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  if (error) FailToWrite(folder, error.value());
-  if (access(folder.c_str(), W_OK | X_OK) != 0) FailToWrite(folder, errno);
 }
 
 std::string LowerCaseExtension(const std::filesystem::path& path) {

@@ -44,26 +44,6 @@ auto ParseFile(const std::filesystem::path& path, const Parse& parse) {
   }
 }
 
-/// A complete file under a temporary name. It is removed unless it is committed.
-class StagedFile {
- public:
-  StagedFile(std::filesystem::path path, std::string_view bytes);
-  StagedFile(const StagedFile&) = delete;
-  StagedFile& operator=(const StagedFile&) = delete;
-  ~StagedFile();
-
-  /// It has the extension of the final name, for a program that goes by that.
-  const std::filesystem::path& temporary() const { return temporary_; }
-  void Commit();
-
- private:
-  std::filesystem::path path_;
-  std::filesystem::path temporary_;
-};
-
-/// The file in which ClaimImageFolder lists a folder's images.
-std::filesystem::path ImageListOf(const std::filesystem::path& folder);
-
 /// With its dot, in lower case.
 std::string LowerCaseExtension(const std::filesystem::path& path);
 

@@ -3,6 +3,7 @@
 #include <system_error>
 
 #include "io/files.h"
+#include "io/image_folder.h"
 #include "rayweld/image_io.h"
 
 namespace rayweld {
@@ -35,7 +36,7 @@ void Collect(const fs::path& folder, const std::string& prefix, std::vector<fs::
     if (IsHidden(name)) continue;
     std::error_code broken_link;
     if (entry.is_directory(broken_link)) {
-      if (fs::exists(ImageListOf(entry.path()), broken_link)) continue;
+      if (fs::exists(MarkOf(entry.path()), broken_link)) continue;
       Collect(entry.path(), prefix + name + '/', open, names);
     } else if (std::ranges::find(kNeverPhotos, LowerCaseExtension(name)) == kNeverPhotos.end()) {
       names.push_back(prefix + name);

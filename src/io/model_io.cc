@@ -1,8 +1,11 @@
 #include "rayweld/model_io.h"
 
+#include <algorithm>
 #include <array>
 #include <list>
 #include <map>
+#include <optional>
+#include <set>
 #include <system_error>
 #include <vector>
 
@@ -10,6 +13,8 @@
 #include "io/colmap_records.h"
 #include "io/colmap_rigs.h"
 #include "io/files.h"
+#include "io/hidden_folder.h"
+#include "io/staged_file.h"
 #include "rayweld/files.h"
 
 namespace rayweld {
@@ -53,24 +58,23 @@ constexpr Encoding kText{.extension = ".txt",
                          .encode_rigs = colmap::EncodeRigsText,
                          .decode_rigs = colmap::DecodeRigsText};
 
-void RemoveFile(const fs::path& path) {
-  std::error_code error;
-  fs::remove(path, error);
-  if (error) {
-    Fail(ErrorKind::kUnwritableOutput, "cannot remove {}: {}; remove it, or choose another folder",
-         path.string(), error.message());
+/// Every file that a reader could take as part of a model. Where COLMAP finds `rigs` and `frames`,
+/// it takes the poses from them and not from `images`.
+std::set<fs::path> NamesOf(std::span<const Encoding> encodings) {
+  std::set<fs::path> names;
+  for (const Encoding& encoding : encodings) {
+    for (const Table table : kTables) names.insert(encoding.File({}, table));
+    for (const RigTable table : kRigTables) names.insert(encoding.File({}, table));
   }
+  return names;
 }
 
-/// Where COLMAP finds these files, it takes the poses from them and not from `images`.
-void RemoveRigs(const fs::path& folder, const Encoding& encoding) {
-  for (const RigTable table : kRigTables) RemoveFile(encoding.File(folder, table));
+std::vector<Encoding> EncodingsOf(ModelFormat format) {
+  if (format == ModelFormat::kBinaryAndText) return {kBinary, kText};
+  return {format == ModelFormat::kBinary ? kBinary : kText};
 }
 
-void RemoveTables(const fs::path& folder, const Encoding& encoding) {
-  RemoveRigs(folder, encoding);
-  for (const Table table : kTables) RemoveFile(encoding.File(folder, table));
-}
+std::set<fs::path> AllNames() { return NamesOf(std::array{kBinary, kText}); }
 
 Encoding FindEncoding(const fs::path& folder) {
   for (const Encoding& encoding : {kBinary, kText}) {
@@ -94,36 +98,62 @@ Rigs ReadRigs(const fs::path& folder) {
   return rigs;
 }
 
-/// Replaces the files of the format's encodings.
-void WriteTables(const fs::path& folder, const Model& model, const Rigs& rigs, ModelFormat format) {
-  const colmap::PointIds point_ids = colmap::FindPointIds(model);
-  PrepareOutputFolder(folder);
-  std::vector<Encoding> encodings;
-  if (format != ModelFormat::kText) encodings.push_back(kBinary);
-  if (format != ModelFormat::kBinary) encodings.push_back(kText);
-  std::list<StagedFile> files;
-  for (const Encoding& encoding : encodings) {
-    for (const Table table : kTables) {
-      files.emplace_back(encoding.File(folder, table), encoding.encode(table, model, point_ids));
-    }
-    for (const auto& [table, records] : rigs) {
-      files.emplace_back(encoding.File(folder, table), encoding.encode_rigs(records));
-    }
-  }
-  for (const Encoding& encoding : encodings) RemoveRigs(folder, encoding);
-  for (StagedFile& file : files) file.Commit();
+/// Whether it is worth hiding while it changes, unlike a project's or a home folder.
+bool IsSmallAndFlat(const fs::path& folder) {
+  constexpr int kMostFiles = 64;
+  int count = 0;
+  return std::ranges::all_of(fs::directory_iterator(folder), [&](const fs::directory_entry& entry) {
+    return ++count <= kMostFiles && !fs::is_directory(entry.symlink_status());
+  });
 }
 
-void RemoveOtherEncoding(const fs::path& folder, ModelFormat format) {
-  if (format == ModelFormat::kText) RemoveTables(folder, kBinary);
-  if (format == ModelFormat::kBinary) RemoveTables(folder, kText);
+/// Those of the `older` files that are not replaced are removed.
+void WriteTables(const fs::path& folder, const Model& model, const Rigs& rigs, ModelFormat format,
+                 std::set<fs::path> older) try {
+  const colmap::PointIds point_ids = colmap::FindPointIds(model);
+  const FolderLock lock(folder);
+  std::list<StagedFile> files;
+  const auto stage = [&](const fs::path& name, std::string_view bytes) {
+    files.emplace_front(folder / name, bytes);  // So `cameras`, which marks a model, comes last.
+    older.erase(name);
+  };
+  for (const Encoding& encoding : EncodingsOf(format)) {
+    for (const Table table : kTables) {
+      stage(encoding.File({}, table), encoding.encode(table, model, point_ids));
+    }
+    for (const auto& [table, records] : rigs) {
+      stage(encoding.File({}, table), encoding.encode_rigs(records));
+    }
+  }
+  const fs::path real = fs::canonical(folder);
+  std::optional<HiddenFolder> hidden;
+  if (IsSmallAndFlat(real)) {
+    hidden.emplace(real, real.parent_path() / (".rayweld-old-" + real.filename().string()));
+  }
+  for (StagedFile& file : files) file.TemporaryPath();  // The last step that needs space.
+  for (StagedFile& file : files) file.Commit();
+  for (const fs::path& name : older) fs::remove((hidden ? hidden->path() : real) / name);
+  if (hidden) hidden->Reveal();
+} catch (const fs::filesystem_error& error) {
+  FailToWrite(folder, error.code());
 }
 
 }  // namespace
 
 void WriteModel(const fs::path& folder, const Model& model, const WriteModelOptions& options) {
-  WriteTables(folder, model, {}, options.format);
-  RemoveOtherEncoding(folder, options.format);
+  WriteTables(folder, model, {}, options.format, AllNames());
+}
+
+void StageModel(StagedFolder& out, const fs::path& name, const Model& model,
+                const WriteModelOptions& options) {
+  const colmap::PointIds point_ids = colmap::FindPointIds(model);
+  for (const fs::path& file : AllNames()) out.Retire(name / file);
+  for (const Encoding& encoding : EncodingsOf(options.format)) {
+    for (const Table table : kTables) {
+      WriteWholeFile(out.Stage(encoding.File(name, table)),
+                     encoding.encode(table, model, point_ids));
+    }
+  }
 }
 
 Model ReadModel(const fs::path& folder) {
@@ -137,15 +167,10 @@ Model ReadModel(const fs::path& folder) {
 }
 
 void CopyModel(const fs::path& from, const fs::path& to, const WriteModelOptions& options) {
-  WriteTables(to, ReadModel(from), ReadRigs(from), options.format);
-  if (!fs::equivalent(from, to)) RemoveOtherEncoding(to, options.format);
-}
-
-void RemoveModel(const fs::path& folder) {
-  RemoveTables(folder, kBinary);
-  RemoveTables(folder, kText);
-  std::error_code not_empty;
-  if (fs::is_directory(fs::symlink_status(folder, not_empty))) fs::remove(folder, not_empty);
+  std::error_code missing;
+  WriteTables(
+      to, ReadModel(from), ReadRigs(from), options.format,
+      fs::equivalent(from, to, missing) ? NamesOf(EncodingsOf(options.format)) : AllNames());
 }
 
 void WritePly(const fs::path& path, const Model& model) {

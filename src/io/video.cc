@@ -10,6 +10,7 @@
 
 #include "io/child_process.h"
 #include "io/files.h"
+#include "io/staged_file.h"
 
 namespace rayweld {
 namespace {
@@ -190,12 +191,12 @@ class VideoWriter::State {
       : path_(path),
         size_(size),
         file_(path, ""),
-        ffmpeg_(
-            Start({"ffmpeg", "-v", "error", "-y", "-f", "rawvideo", "-pix_fmt", "rgb24",
-                   "-video_size", fmt::format("{}x{}", size.width, size.height), "-framerate",
-                   fmt::format("{}", frames_per_second), "-i", "pipe:0", "-vf",
-                   "pad=ceil(iw/2)*2:ceil(ih/2)*2", "-pix_fmt", "yuv420p", Url(file_.temporary())},
-                  ChildProcess::Stream::kToChild)) {}
+        ffmpeg_(Start(
+            {"ffmpeg", "-v", "error", "-y", "-f", "rawvideo", "-pix_fmt", "rgb24", "-video_size",
+             fmt::format("{}x{}", size.width, size.height), "-framerate",
+             fmt::format("{}", frames_per_second), "-i", "pipe:0", "-vf",
+             "pad=ceil(iw/2)*2:ceil(ih/2)*2", "-pix_fmt", "yuv420p", Url(file_.TemporaryPath())},
+            ChildProcess::Stream::kToChild)) {}
 
   void Write(const ImageView& frame) {
     Require(frame.width == size_.width && frame.height == size_.height &&
@@ -230,6 +231,8 @@ VideoWriter::VideoWriter(const fs::path& path, FrameSize size, double frames_per
           size.height);
   Require(frames_per_second > 0 && std::isfinite(frames_per_second),
           "frames_per_second is {}; pass a positive rate", frames_per_second);
+  std::error_code missing;
+  Require(!fs::is_other(path, missing), "{} is a device or a pipe; name a file", path.string());
   state_ = std::make_unique<State>(path, size, frames_per_second);
 }
 

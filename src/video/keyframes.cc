@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "io/files.h"
-#include "rayweld/files.h"
+#include "io/image_folder.h"
 #include "rayweld/image_io.h"
 #include "rayweld/video.h"
 #include "runtime/backend.h"
@@ -17,13 +17,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void WriteFrames(Context& context, const fs::path& video, const fs::path& folder,
+void WriteFrames(Context& context, const fs::path& video, StagedFolder& out, const fs::path& name,
                  const std::vector<int>& frames) {
   VideoReader reader(video, {.frames = frames});
   std::vector<std::string> names(frames.size());
   std::ranges::transform(frames, names.begin(),
                          [](int frame) { return fmt::format("frame_{:06}.jpg", frame); });
-  ClaimImageFolder(folder, video, names);
+  const fs::path folder = StageImageFolder(out, name, names);
 
   using Job = std::pair<std::size_t, HostImage>;
   std::size_t next = 0;
@@ -52,19 +52,19 @@ void WriteFrames(Context& context, const fs::path& video, const fs::path& folder
 
 }  // namespace
 
-Keyframes ExtractKeyframes(Context& context, const fs::path& video, const fs::path& folder,
-                           const KeyframeOptions& options) {
+Keyframes ExtractKeyframes(Context& context, const fs::path& video, StagedFolder& out,
+                           const fs::path& name, const KeyframeOptions& options) {
   Require(options.frames.value_or(2) >= 2, "frames is {}; pass 2 or more",
           options.frames.value_or(2));
   if (fs::exists(video) && !fs::is_regular_file(video)) {
     Refuse("{}: this is a folder, a pipe or a device; name a video file", video.string());
   }
-  CheckImageFolder(folder, video);
+  CheckImageFolder(out.folder() / name, video);
   const FrameSurvey survey = SurveyFrames(context, video);
   Keyframes result{.decoded = static_cast<int>(survey.frames.size()),
                    .frames = ChooseFrames(survey.frames, options.frames),
                    .damage = survey.damage};
-  if (result.frames.size() > 1) WriteFrames(context, video, folder, result.frames);
+  if (result.frames.size() > 1) WriteFrames(context, video, out, name, result.frames);
   return result;
 }
 

@@ -62,12 +62,12 @@ def test_bars_appear_on_a_terminal_only(cpu, tmp_path):
 def test_an_interrupt_gives_status_130_and_no_partial_file(rayweld, tmp_path):
     command = rayweld.command("demo", tmp_path, "--photos", 100000, *TINY, "--json")
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        while not (tmp_path / "images/0000.jpg").exists() and process.poll() is None:
+        while not any(tmp_path.glob("*/images/0000.jpg")) and process.poll() is None:
             time.sleep(0.01)
         process.send_signal(signal.SIGINT)
         assert json.load(process.stdout)["error"] == "interrupted"
     assert process.returncode == 130
-    assert not list(tmp_path.rglob(".rayweld-*-*"))
+    assert not list(tmp_path.iterdir())
 
 
 def test_the_demo_replaces_only_its_own_photos(cpu, tmp_path):

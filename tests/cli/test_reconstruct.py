@@ -87,7 +87,8 @@ def test_a_second_run_gives_the_same_files_and_skips_a_broken_photo(
 def test_only_models_of_an_earlier_run_are_removed(rayweld, demo, tmp_path):
     for index in "012":
         shutil.copytree(demo[0] / "sparse/0", tmp_path / "sparse" / index)
-    (tmp_path / "report.json").write_text(json.dumps(demo[1] | {"models": demo[1]["models"] * 2}))
+    ours = [path.relative_to(tmp_path) for path in tmp_path.glob("sparse/[01]/*")]
+    (tmp_path / ".rayweld-written").write_text("".join(f"{name}\0" for name in ours))
     (tmp_path / "sparse/1/notes.txt").write_text("mine")
     rayweld.run("reconstruct", demo[0] / "images", tmp_path, "--camera-model", "OPENCV")
     counts = [len(list((tmp_path / "sparse" / index).iterdir())) for index in "012"]
@@ -125,4 +126,7 @@ def test_unrelated_photos_fail_without_a_model(rayweld, tmp_path):
         rayweld.run("demo", folder, "--photos", 1, "--seed", seed, "--render-only", *SMALL)
     report = rayweld.json("reconstruct", tmp_path / "photos", tmp_path / "out", status=1)
     assert (report["images"], report["registered"], len(report["unregistered"])) == (3, 0, 3)
-    assert {path.name for path in (tmp_path / "out").iterdir()} == {"report.html", "report.json"}
+    assert {path.name for path in (tmp_path / "out").glob("[!.]*")} == {
+        "report.html",
+        "report.json",
+    }

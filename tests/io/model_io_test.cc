@@ -96,8 +96,6 @@ TEST(ModelIoTest, ReplacesAnOlderModelAndNothingElse) {
   WriteModel(folder.path(), SmallModel());
   EXPECT_THAT(Names(folder.path()),
               ElementsAre("cameras.bin", "images.bin", "notes.txt", "points3D.bin"));
-  RemoveModel(folder.path());
-  EXPECT_THAT(Names(folder.path()), ElementsAre("notes.txt"));
 }
 
 TEST(ModelIoTest, AFailedWriteLeavesTheOlderModel) {

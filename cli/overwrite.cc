@@ -1,4 +1,4 @@
-#include "outputs.h"
+#include "overwrite.h"
 
 #include <fmt/core.h>
 

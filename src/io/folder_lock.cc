@@ -1,0 +1,51 @@
+// The lock is flock on the folder itself, so it needs no file and ends with its process.
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <chrono>
+#include <thread>
+
+#include "io/staged_file.h"
+#include "rayweld/files.h"
+#include "runtime/require.h"
+
+namespace rayweld {
+namespace {
+
+/// A HiddenFolder may have moved the folder since it was opened.
+bool IsAt(int descriptor, const std::filesystem::path& path) {
+  struct stat held{};
+  struct stat named{};
+  return fstat(descriptor, &held) == 0 && stat(path.c_str(), &named) == 0 &&
+         held.st_ino == named.st_ino;
+}
+
+}  // namespace
+
+FolderLock::FolderLock(const std::filesystem::path& folder) {
+  // Long enough for another process to replace a model, or for a killed one to end.
+  constexpr int kTries = 200;
+  constexpr std::chrono::milliseconds kPause(10);
+  PrepareOutputFolder(folder);
+  for (int i = 0; i < kTries; ++i) {
+    descriptor_ = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor_ < 0) FailToWrite(folder);
+    if (flock(descriptor_, LOCK_EX | LOCK_NB) == 0) {
+      if (IsAt(descriptor_, folder)) return;
+    } else if (errno != EWOULDBLOCK) {
+      return;  // A file system without locks is still worth writing to.
+    }
+    close(descriptor_);
+    std::this_thread::sleep_for(kPause);
+  }
+  Fail(ErrorKind::kUnwritableOutput,
+       "another run of rayweld is writing into {}; wait for it, or choose another folder",
+       folder.string());
+}
+
+FolderLock::~FolderLock() { close(descriptor_); }
+
+}  // namespace rayweld
