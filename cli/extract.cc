@@ -34,6 +34,15 @@ void DrawKeypoints(const fs::path& path, Photo photo, const std::vector<Keypoint
   WriteImage(path, Upright(photo).view());
 }
 
+void RequireNoLinkedFolder(const fs::path& out, const fs::path& name) {
+  for (fs::path part = name.parent_path(); !part.empty(); part = part.parent_path()) {
+    if (std::error_code missing; !fs::is_symlink(out / part, missing)) continue;
+    throw Error(ErrorKind::kUnwritableOutput,
+                fmt::format("{} is a symbolic link; remove it, or choose another output folder",
+                            (out / part).string()));
+  }
+}
+
 void Write(const fs::path& path, const std::vector<Keypoint>& keypoints,
            const std::vector<Descriptor>& descriptors) {
   const DeferInterrupts while_writing;
@@ -127,6 +136,7 @@ class Extract : public Command {
   /// Returns the job that writes the features.
   std::future<void> Process(Context& context, const std::string& name, const Input& input,
                             std::launch policy, Json& images) {
+    RequireNoLinkedFolder(out_, name);
     if (images.empty()) features_ = flags_.Allocate(context, 1);
     const HostImage& image = input.photo.image;
     const int count = flags_.Extract(context, image.view(), features_, 0,

@@ -72,7 +72,10 @@ class MatchTwo : public Command {
     Context& context = session.context();
     FeatureSet features = flags_.Allocate(context, 2);
     for (int i = 0; i < 2; ++i) {
-      result["features"].push_back(flags_.Extract(context, photos[i].image.view(), features, i));
+      const std::optional<HostImage> mask = ReadMask(photos[i], std::nullopt);
+      result["features"].push_back(
+          flags_.Extract(context, photos[i].image.view(), features, i,
+                         mask ? std::optional(mask->view()) : std::nullopt));
     }
     const MatchSet matches = MatchPairs(context, features, ExhaustivePairs(2), matching_);
     const ViewGraph graph = VerifyPairs(context, features, matches, options);

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "flags.h"
+#include "rayweld/image_io.h"
 
 namespace rayweld::stand_in {
 namespace {
@@ -64,6 +66,18 @@ Keypoint ToKeypoint(std::span<const float> row) {
   return keypoint;
 }
 
+bool IsFinite(double value) { return std::isfinite(value); }
+
+bool IsSide(std::int64_t pixels) { return pixels > 0 && pixels <= kMaxPhotoSide; }
+
+/// Whether a blob of keypoints is as long as the columns beside it say.
+bool HoldsKeypoints(std::int64_t rows, std::int64_t columns, std::int64_t bytes) {
+  if (rows == 0) return true;
+  if (columns != 2 && columns != 4 && columns != 6) return false;
+  const std::int64_t row_bytes = columns * std::int64_t{sizeof(float)};
+  return bytes % row_bytes == 0 && bytes / row_bytes == rows;
+}
+
 }  // namespace
 
 Camera Shifted(Camera camera, double shift) {
@@ -114,6 +128,11 @@ std::map<std::uint32_t, Camera> Database::Cameras() const {
     if (std::ssize(parameters) != lens->parameter_count) {
       RefuseDamaged(fmt::format("camera {} has {} parameters", id, parameters.size()));
     }
+    if (!IsSide(row.Integer(2)) || !IsSide(row.Integer(3)) ||
+        !std::ranges::all_of(parameters, IsFinite) || parameters[0] == 0 ||
+        parameters[lens->focal_count - 1] == 0) {
+      RefuseDamaged(fmt::format("camera {} has an impossible size or parameter", id));
+    }
     std::ranges::copy(parameters, camera.parameters.begin());
     cameras[id] = Shifted(camera, -kPixelShift);
   };
@@ -125,25 +144,35 @@ std::map<std::uint32_t, Camera> Database::Cameras() const {
 std::vector<ImageRow> Database::Images() const {
   std::vector<ImageRow> images;
   sqlite_.Query(
-      "SELECT image_id, name, camera_id, coalesce(rows, -1), camera_id IN (SELECT camera_id FROM "
-      "cameras) FROM images LEFT JOIN keypoints USING (image_id) ORDER BY image_id",
+      "SELECT image_id, name, camera_id, camera_id IN (SELECT camera_id FROM cameras), rows IS NOT "
+      "NULL, rows, cols, length(data) FROM images LEFT JOIN keypoints USING (image_id) ORDER BY "
+      "image_id",
       {}, [&](const Row& row) {
-        if (row.Integer(4) == 0) RefuseDamaged("the camera of " + row.Text(1) + " is missing");
-        images.push_back({row.Integer(0), row.Text(1), static_cast<std::uint32_t>(row.Integer(2))});
-        if (row.Integer(3) >= 0) images.back().features = static_cast<int>(row.Integer(3));
+        ImageRow& image = images.emplace_back(
+            ImageRow{row.Integer(0), row.Text(1), static_cast<std::uint32_t>(row.Integer(2))});
+        if (image.id < 0 || image.id >= kPairBase) {
+          RefuseDamaged(fmt::format("{} has the id {}", image.name, image.id));
+        }
+        if (row.Integer(3) == 0) RefuseDamaged("the camera of " + image.name + " is missing");
+        if (row.Integer(4) == 0) return;
+        // Memory is set aside from these counts, before any blob is read.
+        if (!HoldsKeypoints(row.Integer(5), row.Integer(6), row.Integer(7))) {
+          RefuseDamaged("the keypoints of " + image.name + " are damaged");
+        }
+        image.features = static_cast<int>(row.Integer(5));
       });
   return images;
 }
 
 ImageFeatures Database::Features(const ImageRow& image) const {
   ImageFeatures features;
-  sqlite_.Query("SELECT rows, cols, data FROM keypoints WHERE image_id = ? AND rows > 0",
-                {image.id}, [&](const Row& row) {
-                  const std::int64_t columns = row.Integer(1);
-                  const std::vector<float> values = row.Array<float>(2);
-                  if ((columns != 2 && columns != 4 && columns != 6) ||
-                      std::ssize(values) % columns != 0 ||
-                      std::ssize(values) / columns != row.Integer(0)) {
+  if (image.features.value_or(0) == 0) return features;
+  sqlite_.Query("SELECT cols, data FROM keypoints WHERE image_id = ?", {image.id},
+                [&](const Row& row) {
+                  const std::int64_t columns = row.Integer(0);
+                  const std::vector<float> values = row.Array<float>(1);
+                  if (!HoldsKeypoints(*image.features, columns, std::ssize(row.Bytes(1))) ||
+                      !std::ranges::all_of(values, IsFinite)) {
                     RefuseDamaged("the keypoints of " + image.name + " are damaged");
                   }
                   for (std::size_t i = 0; i < values.size(); i += columns) {
@@ -163,11 +192,34 @@ std::set<IdPair> Database::TriedPairs() const {
   return pairs;
 }
 
-std::map<IdPair, std::vector<Match>> Database::Inliers() const {
-  std::map<IdPair, std::vector<Match>> pairs;
+std::vector<PairInliers> Database::Inliers(std::span<const ImageRow> images) const {
+  std::map<ImageId, int> indices;
+  for (int i = 0; const ImageRow& image : images) indices[image.id] = i++;
+  std::vector<PairInliers> pairs;
+  const auto add = [&](const Row& row) {
+    const auto [first_id, second_id] = SplitPairId(row.Integer(0));
+    if (!indices.contains(first_id) || !indices.contains(second_id) || first_id == second_id)
+      return;
+    PairInliers pair{{indices[first_id], indices[second_id]}, row.Array<Match>(2)};
+    const ImageRow& first = images[pair.images.first];
+    const ImageRow& second = images[pair.images.second];
+    const auto exists = [&](const Match& match) {
+      return std::min(match.first, match.second) >= 0 && match.first < first.features &&
+             match.second < second.features;
+    };
+    if (std::ssize(pair.matches) != row.Integer(1) || !std::ranges::all_of(pair.matches, exists)) {
+      RefuseDamaged(
+          fmt::format("the matches of {} and {} are cut short, or name a feature that is missing",
+                      first.name, second.name));
+    }
+    std::ranges::stable_sort(pair.matches, {}, &Match::first);
+    pairs.push_back(std::move(pair));
+  };
   // Config 7 is a watermark.
-  sqlite_.Query("SELECT pair_id, data FROM two_view_geometries WHERE rows > 0 AND config != 7", {},
-                [&](const Row& row) { pairs[SplitPairId(row.Integer(0))] = row.Array<Match>(1); });
+  sqlite_.Query(
+      "SELECT pair_id, rows, data FROM two_view_geometries WHERE rows > 0 AND config != 7 ORDER BY "
+      "pair_id",
+      {}, add);
   return pairs;
 }
 

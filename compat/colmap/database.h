@@ -7,6 +7,7 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -48,6 +49,11 @@ struct PairRow {
   TwoViewFit homography;
 };
 
+struct PairInliers {
+  ImagePair images;            ///< Indices, not ids.
+  std::vector<Match> matches;  ///< By rising `first`.
+};
+
 /// What is written takes effect only on Commit.
 class Database {
  public:
@@ -61,8 +67,8 @@ class Database {
   ImageFeatures Features(const ImageRow& image) const;
   /// The pairs that have been tried, with or without success.
   std::set<IdPair> TriedPairs() const;
-  /// The inliers of the pairs that a mapper may use.
-  std::map<IdPair, std::vector<Match>> Inliers() const;
+  /// The inliers of those pairs among `images` that a mapper may use.
+  std::vector<PairInliers> Inliers(std::span<const ImageRow> images) const;
 
   std::uint32_t AddCamera(Camera camera);
   ImageId AddImage(const std::string& name, std::uint32_t camera_id);

@@ -22,43 +22,33 @@ struct Input {
 class InputReader {
  public:
   explicit InputReader(Flags& flags)
-      : folder_(flags.RequiredPath("image_path")), masks_(flags.Text("ImageReader.mask_path")) {
+      : folder_(flags.RequiredPath("image_path")),
+        masks_(flags.Text("ImageReader.mask_path")),
+        camera_mask_(flags.Text("ImageReader.camera_mask_path")) {
     if (masks_ && !fs::is_directory(*masks_)) {
       Refuse("--ImageReader.mask_path: {} is not a folder; check the path", masks_->string());
     }
-    if (const auto path = flags.Text("ImageReader.camera_mask_path"))
-      camera_mask_ = Grey(*path).image;
+    if (camera_mask_) ReadPhoto(*camera_mask_);  // If it is broken, no photo is to blame.
   }
 
   const fs::path& folder() const { return folder_; }
 
   Input Read(const std::string& name) const {
-    Input input{.photo = Grey(folder_ / name)};
-    if (camera_mask_) Apply(*camera_mask_, name, input);
-    if (const auto path = masks_ ? FindMask(*masks_, name) : std::nullopt) {
-      Apply(Grey(*path).image, name, input);
+    Input input{.photo = ReadPhoto(folder_ / name, {.colours = Colours::kGrey})};
+    input.mask = ReadMask(input.photo, masks_ ? FindMask(*masks_, name) : std::nullopt);
+    if (!camera_mask_) return input;
+    HostImage both = ReadMask(input.photo, camera_mask_).value();
+    if (input.mask) {
+      std::ranges::transform(both.bytes, input.mask->bytes, both.bytes.begin(), std::ranges::min);
     }
+    input.mask = std::move(both);
     return input;
   }
 
  private:
-  static Photo Grey(const fs::path& path) { return ReadPhoto(path, {.colours = Colours::kGrey}); }
-
-  static void Apply(const HostImage& mask, const std::string& name, Input& input) {
-    const HostImage& image = input.photo.image;
-    if (mask.width != image.width || mask.height != image.height) {
-      throw Error(ErrorKind::kUnreadableInput,
-                  fmt::format("{}: it is {}x{} and its mask {}x{}; make them equal", name,
-                              image.width, image.height, mask.width, mask.height));
-    }
-    if (!input.mask) input.mask = mask;
-    std::ranges::transform(mask.bytes, input.mask->bytes, input.mask->bytes.begin(),
-                           [](std::uint8_t a, std::uint8_t b) { return std::min(a, b); });
-  }
-
   fs::path folder_;
   std::optional<fs::path> masks_;
-  std::optional<HostImage> camera_mask_;
+  std::optional<fs::path> camera_mask_;
 };
 
 /// The SiftExtraction flags.
@@ -161,7 +151,9 @@ void ExtractFeatures(Call& call) {
       if (++added % 256 == 0) database.Commit();
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::kUnreadableInput) throw;
-      call.console.Say(fmt::format("Skipped {}", error.what()));
+      // An error about a mask starts with the mask's path.
+      const bool is_named = std::string_view(error.what()).find(names[i]) != std::string_view::npos;
+      call.console.Say(fmt::format("Skipped {}{}", is_named ? "" : names[i] + ": ", error.what()));
     }
     call.console.Show({"extract", static_cast<std::int64_t>(i + 1), std::ssize(names)});
   });

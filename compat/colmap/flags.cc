@@ -6,8 +6,11 @@
 #include <cmath>
 #include <cstdlib>
 #include <fstream>
+#include <sstream>
 #include <string_view>
 #include <utility>
+
+#include "src/io/plain_text.h"
 
 namespace rayweld::stand_in {
 namespace {
@@ -208,11 +211,18 @@ std::filesystem::path Flags::RequiredPath(const std::string& name) {
 std::optional<std::vector<std::string>> Flags::Lines(const std::string& name) {
   const std::optional<std::string> path = Text(name);
   if (!path) return std::nullopt;
-  std::ifstream file(*path);
-  if (!file) Refuse("--{}: cannot read {}; check the path", name, *path);
+  std::ifstream file(*path, std::ios::binary);
+  if (!file || std::filesystem::is_directory(*path)) {
+    Refuse("--{}: cannot read {}; check the path", name, *path);
+  }
+  std::istringstream text;
+  try {
+    text.str(PlainText({std::istreambuf_iterator(file), {}}));
+  } catch (const Error& error) {
+    Refuse("{}: {}", *path, error.what());
+  }
   std::vector<std::string> lines;
-  for (std::string line; std::getline(file, line);) {
-    if (line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
+  for (std::string line; std::getline(text, line);) {
     if (!Trimmed(line).empty()) lines.push_back(Trimmed(line));
   }
   return lines;

@@ -2,6 +2,7 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <new>
 #include <string_view>
 
 #include "call.h"
@@ -63,6 +64,10 @@ void Run(std::span<char* const> words) {
 
 int main(int argc, char** argv) try {
   rayweld::stand_in::Run({argv + 1, argv + argc});
+} catch (const std::bad_alloc&) {
+  std::fputs("rayweld-colmap: out of memory; close other programs, or make the job smaller\n",
+             stderr);
+  return 1;
 } catch (const std::exception& exception) {
   rayweld::cli::Console(rayweld::cli::Verbosity::kQuiet)
       .Complain(std::string("rayweld-colmap: ") + exception.what());

@@ -32,25 +32,11 @@ Capture DescribeCapture(const Database& database, const std::vector<ImageRow>& i
 
 MatchSet LoadMatches(Context& context, const Database& database,
                      const std::vector<ImageRow>& images, int min_matches) {
-  std::map<ImageId, int> indices;
-  for (int i = 0; const ImageRow& image : images) indices[image.id] = i++;
   MatchSet set;
   std::vector<int> offsets{0};
   std::vector<Match> matches;
-  for (auto& [ids, inliers] : database.Inliers()) {
-    if (!indices.contains(ids.first) || !indices.contains(ids.second) || ids.first == ids.second ||
-        std::ssize(inliers) < min_matches) {
-      continue;
-    }
-    const ImagePair pair{indices[ids.first], indices[ids.second]};
-    for (const auto [first, second] : inliers) {
-      if (std::min(first, second) < 0 || first >= images[pair.first].features ||
-          second >= images[pair.second].features) {
-        Refuse("a match of {} and {} names a feature that is missing; make the database again",
-               images[pair.first].name, images[pair.second].name);
-      }
-    }
-    std::ranges::stable_sort(inliers, {}, &Match::first);
+  for (const auto& [pair, inliers] : database.Inliers(images)) {
+    if (std::ssize(inliers) < min_matches) continue;
     matches.insert(matches.end(), inliers.begin(), inliers.end());
     offsets.push_back(static_cast<int>(matches.size()));
     set.pairs.push_back(pair);
@@ -105,7 +91,7 @@ void Paint(Call& call, int threads, const fs::path& folder, Model& model) {
     const ImageView image = photo.image.view();
     const int channels = BytesPerPixel(image.format);
     const auto nearest = [](double at, int size) {
-      return std::clamp<int>(std::lround(at), 0, size - 1);
+      return std::lround(std::clamp(at, 0.0, size - 1.0));
     };
     Colours colours;
     for (const auto& [x, y] : view.pixels) {

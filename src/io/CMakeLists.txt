@@ -6,11 +6,11 @@ find_package(FastFloat REQUIRED GLOBAL)
 find_library(RAYWELD_EXIF_LIBRARY exif REQUIRED)
 
 rayweld_add_layer(io
-  SOURCES bal_reader.cc bal_writer.cc bmp.cc child_process.cc colmap_binary.cc colmap_records.cc
-          colmap_text.cc compression.cc exif.cc feature_io.cc files.cc hardware_jpeg.cc heic.cc
-          image_folder.cc image_io.cc jpeg.cc list_photos.cc masks.cc model_io.cc png.cc pnm.cc
-          thumbnail.cc tiff.cc upright.cc video.cc webp.cc
-          folder_lock.cc hidden_folder.cc staged_file.cc staged_folder.cc
+  SOURCES bal_reader.cc bal_writer.cc bmp.cc child_process.cc codecs.cc colmap_binary.cc
+          colmap_records.cc colmap_text.cc compression.cc exif.cc feature_io.cc files.cc
+          folder_lock.cc hardware_jpeg.cc heic.cc hidden_folder.cc image_folder.cc image_io.cc
+          jpeg.cc list_photos.cc masks.cc model_io.cc png.cc pnm.cc staged_file.cc
+          staged_folder.cc thumbnail.cc tiff.cc upright.cc video.cc webp.cc
   USES image
   LIBRARIES JPEG::JPEG PNG::PNG FastFloat::fast_float ${RAYWELD_EXIF_LIBRARY} ${CMAKE_DL_LIBS}
             ZLIB::ZLIB BZip2::BZip2)

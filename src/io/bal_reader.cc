@@ -13,13 +13,13 @@
 
 #include "io/compression.h"
 #include "io/files.h"
+#include "io/limits.h"
+#include "io/plain_text.h"
 #include "rayweld/bal.h"
 #include "runtime/backend.h"
 
 namespace rayweld {
 namespace {
-
-constexpr std::int64_t kMaxCount = (std::int64_t{1} << 30U) - 2;
 
 constexpr bool IsSpace(char c) { return static_cast<unsigned char>(c) <= ' '; }
 
@@ -52,18 +52,6 @@ std::optional<double> ToNumber(std::string_view word) {
   return value;
 }
 
-/// Drops a byte order mark, and narrows the UTF-16 that PowerShell writes.
-std::string PlainText(std::string bytes) {
-  if (bytes.starts_with("\xef\xbb\xbf")) bytes.replace(0, 3, 3, ' ');
-  const bool low_first = bytes.starts_with("\xff\xfe");
-  if (!low_first && !bytes.starts_with("\xfe\xff")) return bytes;
-  std::string text;
-  for (std::size_t i = 2; i + 1 < bytes.size(); i += 2) {
-    text += bytes[low_first ? i + 1 : i] == 0 ? bytes[low_first ? i : i + 1] : '?';
-  }
-  return text;
-}
-
 struct Fault {
   std::string_view word;
   std::string cause;
@@ -71,7 +59,21 @@ struct Fault {
 
 class Reader {
  public:
-  explicit Reader(std::string text) : text_(std::move(text)) {}
+  explicit Reader(std::string text) : text_(PlainText(std::move(text))) {}
+
+  /// A CheckHead, where the text is the head.
+  std::size_t CheckHeader(std::size_t most_bytes) {
+    constexpr std::size_t kLeastNumberBytes = 2;
+    constexpr std::size_t kMostNumberBytes = 200;
+    ReadHeader();
+    if (kLeastNumberBytes * Numbers() > most_bytes) {
+      Refuse(
+          "the file ends early: it is too short for the {} numbers that its header promises; copy "
+          "or download it again",
+          Numbers());
+    }
+    return kMostNumberBytes * Numbers() + kUnpackingAllowance;
+  }
 
   BalProblem Read(Cpu& cpu) {
     const std::vector<std::string_view> pieces = Split(ReadHeader());
@@ -105,11 +107,8 @@ class Reader {
   std::int64_t Numbers() const { return 4 * observations_ + 9 * cameras_ + 3 * points_; }
 
   [[noreturn]] void RefuseAt(std::string_view word, std::string_view cause) const {
-    constexpr std::size_t kShown = 30;
-    const char line_end = text_.find('\n') == std::string::npos ? '\r' : '\n';
-    std::string shown(word.substr(0, kShown));
-    std::ranges::replace_if(shown, [](char c) { return c < ' ' || c > '~'; }, '?');
-    Refuse("line {}: \"{}\" {}", 1 + std::count(text_.data(), word.data(), line_end), shown, cause);
+    Refuse("line {}: \"{}\" {}", 1 + std::count(text_.data(), word.data(), '\n'), Shown(word),
+           cause);
   }
 
   /// Passes over titles, which begin with something other than a number. Returns what follows.
@@ -134,8 +133,8 @@ class Reader {
       const std::string_view word = Words(rest).Next();
       if (word.empty()) RefuseCutShort();
       const double value = ToNumber(word).value_or(0);
-      if (value < 1 || value > kMaxCount || value != std::floor(value)) {
-        RefuseAt(word, fmt::format("is not a count from 1 to {}; mend the header", kMaxCount));
+      if (value < 1 || value > kMaxRecords || value != std::floor(value)) {
+        RefuseAt(word, fmt::format("is not a count from 1 to {}; mend the header", kMaxRecords));
       }
       *count = static_cast<std::int64_t>(value);
       rest.remove_prefix(word.data() + word.size() - rest.data());
@@ -207,8 +206,11 @@ class Reader {
 }  // namespace
 
 BalProblem ReadBal(Context& context, const std::filesystem::path& path) {
+  const auto check = [](std::string head, std::size_t most_bytes) {
+    return Reader(std::move(head)).CheckHeader(most_bytes);
+  };
   return ParseFile(path, [&](const InputFile& file) {
-    return Reader(PlainText(Unpacked(file.All()))).Read(context.backend().cpu());
+    return Reader(Unpacked(file, check)).Read(context.backend().cpu());
   });
 }
 

@@ -74,7 +74,9 @@ class BinaryReader {
   template <class Read>
   void ForEachItem(const Read& read) {
     std::uint64_t count = 0;
-    for (Number(count); count > 0; --count) read();
+    Number(count);
+    if (count > rest_.size()) RefuseCutShort();
+    for (; count > 0; --count) read();
   }
 
   template <class Read>
@@ -114,7 +116,8 @@ std::string EncodeBinary(Table table, const Model& model, const PointIds& point_
   return std::move(writer.bytes);
 }
 
-void DecodeBinary(Table table, std::string_view bytes, Model& model) {
+void DecodeBinary(Table table, const InputFile& file, Model& model) {
+  const std::string bytes = file.All();
   BinaryReader reader(bytes);
   ReadTable(reader, table, model);
 }
@@ -126,7 +129,8 @@ std::string EncodeRigsBinary(const RigRecords& records) {
   return std::move(writer.bytes);
 }
 
-RigRecords DecodeRigsBinary(RigTable table, std::string_view bytes) {
+RigRecords DecodeRigsBinary(RigTable table, const InputFile& file) {
+  const std::string bytes = file.All();
   BinaryReader reader(bytes);
   return ReadRigRecords(reader, table);
 }

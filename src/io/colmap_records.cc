@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "io/limits.h"
+
 namespace rayweld::colmap {
 namespace {
 
@@ -81,6 +83,10 @@ void IdIndex::Add(std::uint32_t id) {
 int CheckedSide(std::uint64_t side) {
   if (!std::in_range<int>(side)) Refuse("a camera is {} pixels across; export it again", side);
   return static_cast<int>(side);
+}
+
+void CheckCount(std::size_t count, std::string_view kind) {
+  if (count > kMaxRecords) Refuse("the model has over {} {}; split it", kMaxRecords, kind);
 }
 
 void RefuseLens(std::string_view name) {

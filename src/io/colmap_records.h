@@ -28,8 +28,8 @@ std::string EncodeBinary(Table table, const Model& model, const PointIds& point_
 std::string EncodeText(Table table, const Model& model, const PointIds& point_ids);
 
 /// Add a table to a model that has the earlier ones.
-void DecodeBinary(Table table, std::string_view bytes, Model& model);
-void DecodeText(Table table, std::string_view bytes, Model& model);
+void DecodeBinary(Table table, const InputFile& file, Model& model);
+void DecodeText(Table table, const InputFile& file, Model& model);
 
 /// Moves the principal point by `shift` pixels.
 Camera Shifted(Camera camera, double shift);
@@ -111,6 +111,7 @@ void WriteTable(Writer& out, Table table, const Model& model, const PointIds& po
 }
 
 int CheckedSide(std::uint64_t side);
+void CheckCount(std::size_t count, std::string_view kind);
 [[noreturn]] void RefuseLens(std::string_view name);
 
 template <class Reader>
@@ -149,6 +150,7 @@ void ReadImages(Reader& in, Model& model) {
       }
       in.SkipPointId();  // The tracks say the same.
     });
+    CheckCount(view.pixels.size(), "features in an image");
   });
 }
 
@@ -172,6 +174,8 @@ void ReadPoints(Reader& in, Model& model) {
       }
       model.observations.push_back({.view = view, .feature = static_cast<int>(feature)});
     });
+    CheckCount(model.points.size(), "points");
+    CheckCount(model.observations.size(), "observations");
     model.track_offsets.push_back(static_cast<int>(model.observations.size()));
   });
 }

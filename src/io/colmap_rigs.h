@@ -27,8 +27,8 @@ using RigRecords = std::vector<std::vector<RigField>>;
 
 std::string EncodeRigsBinary(const RigRecords& records);
 std::string EncodeRigsText(const RigRecords& records);
-RigRecords DecodeRigsBinary(RigTable table, std::string_view bytes);
-RigRecords DecodeRigsText(RigTable table, std::string_view bytes);
+RigRecords DecodeRigsBinary(RigTable table, const InputFile& file);
+RigRecords DecodeRigsText(RigTable table, const InputFile& file);
 
 [[noreturn]] inline void RefuseSensor(std::string_view name) {
   Refuse("sensor type {} is neither a camera nor an IMU; export the model again", name);

@@ -7,6 +7,7 @@
 
 #include "io/colmap_records.h"
 #include "io/colmap_rigs.h"
+#include "io/plain_text.h"
 
 namespace rayweld::colmap {
 namespace {
@@ -45,45 +46,43 @@ struct TextWriter {
 
 class TextReader {
  public:
-  explicit TextReader(std::string_view bytes) : rest_(bytes) {
-    constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-    if (rest_.starts_with(kByteOrderMark)) rest_.remove_prefix(kByteOrderMark.size());
-  }
+  /// The text must outlive this.
+  explicit TextReader(std::string_view text) : rest_(text) {}
 
   template <class T>
   void Number(T& value) {
     const std::string_view word = Word();
-    const char* last = word.data() + word.size();
-    const auto [end, error] = [&] {
-      if constexpr (std::is_floating_point_v<T>) {
-        return fast_float::from_chars(word.data(), last, value);
-      } else {
-        return std::from_chars(word.data(), last, value);
-      }
-    }();
-    if (error != std::errc() || end != last) {
-      Refuse("\"{}\" is not a number that fits here; mend it", word.substr(0, 40));
+    if (!Parse(word, value)) {
+      Refuse("\"{}\" {}", Shown(word),
+             word.find(',') == std::string_view::npos
+                 ? "is not a number that fits here; mend it"
+                 : "is not a number; write a decimal point, and put spaces between numbers");
     }
   }
 
   Lens LensName() {
     const std::string_view name = Word();
     if (const auto lens = LensNamed(name)) return *lens;
-    RefuseLens(name.substr(0, 40));
+    RefuseLens(Shown(name));
   }
 
   SensorKind Sensor() {
     const std::string_view name = Word();
     const auto* found = std::ranges::find(kSensorNames, name);
-    if (found == kSensorNames.end()) RefuseSensor(name.substr(0, 40));
+    if (found == kSensorNames.end()) RefuseSensor(Shown(name));
     return {static_cast<std::uint32_t>(found - kSensorNames.begin())};
   }
 
-  /// The rest of the line, spaces included. The next line, even an empty one, lists the features.
+  /// The rest of the line, spaces included. Moves on to the image's features.
   std::string_view Name() {
     const std::string_view name = line_;
     if (name.empty()) Refuse("the image has no name; add one");
-    NextLine();
+    // Editors add and remove empty lines, so only its words tell whether the next line is this
+    // image's features or, for an image without any, the next image.
+    TextReader ahead = *this;
+    line_ = {};
+    if (ahead.NextRecord() && !ahead.IsAtImage(ahead.line_number_ == line_number_ + 1))
+      *this = ahead;
     return name;
   }
 
@@ -97,9 +96,7 @@ class TextReader {
   template <class Read>
   void ForEachRecord(const Read& read) {
     try {
-      while (!rest_.empty()) {
-        NextLine();
-        if (line_.empty() || line_.starts_with('#')) continue;
+      while (NextRecord()) {
         read();
         if (!line_.empty()) Refuse("the line has too many fields; mend it");
       }
@@ -109,6 +106,35 @@ class TextReader {
   }
 
  private:
+  template <class T>
+  static bool Parse(std::string_view word, T& value) {
+    if (word.starts_with('+') && !word.starts_with("+-")) word.remove_prefix(1);
+    const char* last = word.data() + word.size();
+    const auto [end, error] = [&] {
+      if constexpr (std::is_floating_point_v<T>) {
+        return fast_float::from_chars(word.data(), last, value);
+      } else {
+        return std::from_chars(word.data(), last, value);
+      }
+    }();
+    return error == std::errc() && end == last;
+  }
+
+  /// An image is an id, eight more numbers and a name, and features are threes of numbers. A line
+  /// of ten or eleven numbers is taken for damaged features only where they are due.
+  bool IsAtImage(bool features_are_due) const {
+    constexpr int kImageWords = 10;
+    constexpr int kEnoughWords = 12;
+    TextReader line = *this;
+    if (std::uint32_t id = 0; !Parse(line.Word(), id)) return false;
+    int words = 1;
+    bool has_text = false;
+    for (double number = 0; words < kEnoughWords && !line.line_.empty(); ++words) {
+      has_text |= !Parse(line.Word(), number);
+    }
+    return words >= kImageWords && (has_text || (words < kEnoughWords && !features_are_due));
+  }
+
   static std::string_view TakeUpTo(std::string_view& text, std::string_view separators) {
     const std::string_view taken = text.substr(0, text.find_first_of(separators));
     text.remove_prefix(std::min(taken.size() + 1, text.size()));
@@ -124,6 +150,15 @@ class TextReader {
     line_ = line_.substr(0, line_.find_last_not_of(kBlanks) + 1);
     SkipBlanks();
     ++line_number_;
+  }
+
+  /// Passes over comments and empty lines. False at the end.
+  bool NextRecord() {
+    while (!rest_.empty()) {
+      NextLine();
+      if (!line_.empty() && !line_.starts_with('#')) return true;
+    }
+    return false;
   }
 
   std::string_view Word() {
@@ -146,8 +181,9 @@ std::string EncodeText(Table table, const Model& model, const PointIds& point_id
   return std::move(writer.bytes);
 }
 
-void DecodeText(Table table, std::string_view bytes, Model& model) {
-  TextReader reader(bytes);
+void DecodeText(Table table, const InputFile& file, Model& model) {
+  const std::string text = PlainText(file.All());
+  TextReader reader(text);
   ReadTable(reader, table, model);
 }
 
@@ -157,8 +193,9 @@ std::string EncodeRigsText(const RigRecords& records) {
   return std::move(writer.bytes);
 }
 
-RigRecords DecodeRigsText(RigTable table, std::string_view bytes) {
-  TextReader reader(bytes);
+RigRecords DecodeRigsText(RigTable table, const InputFile& file) {
+  const std::string text = PlainText(file.All());
+  TextReader reader(text);
   return ReadRigRecords(reader, table);
 }
 

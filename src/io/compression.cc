@@ -7,16 +7,18 @@
 #include <algorithm>
 #include <memory>
 #include <new>
+#include <optional>
 #include <string_view>
 #include <utility>
 
-#include "io/files.h"
+#include "io/limits.h"
 
 namespace rayweld {
 namespace {
 
 constexpr int kGzipWindow = MAX_WBITS + 16;
-constexpr std::size_t kPieceBytes = std::size_t{1} << 20U;
+constexpr std::size_t kPieceBytes = std::size_t{1} << 16U;
+constexpr std::size_t kHeadBytes = std::size_t{1} << 20U;
 
 enum class Flow : std::uint8_t { kMore, kEnd, kDamaged };
 
@@ -28,6 +30,7 @@ struct Gzip {
   static void Close(Stream* stream) { inflateEnd(stream); }
   static Flow Advance(Stream* stream) {
     const int status = inflate(stream, Z_NO_FLUSH);
+    if (status == Z_MEM_ERROR) throw std::bad_alloc();
     if (status == Z_STREAM_END) return Flow::kEnd;
     return status == Z_OK || status == Z_BUF_ERROR ? Flow::kMore : Flow::kDamaged;
   }
@@ -41,34 +44,57 @@ struct Bzip2 {
   static void Close(Stream* stream) { BZ2_bzDecompressEnd(stream); }
   static Flow Advance(Stream* stream) {
     const int status = BZ2_bzDecompress(stream);
+    if (status == BZ_MEM_ERROR) throw std::bad_alloc();
     if (status == BZ_STREAM_END) return Flow::kEnd;
     return status == BZ_OK ? Flow::kMore : Flow::kDamaged;
   }
 };
 
+void RequireAtMost(std::size_t bytes, std::size_t wanted) {
+  if (bytes <= wanted) return;
+  Refuse("the file is far longer than its header says; keep one problem in it, or mend the header");
+}
+
 template <class Codec>
-std::string Unpack(std::string& packed) {
-  // Numbers as text shrink about fourfold. This stops a small file from filling the memory.
-  const std::size_t limit = 50 * packed.size() + 64 * kPieceBytes;
+std::string Unpack(const InputFile& file, const CheckHead& check) {
   std::string text;
-  for (std::size_t used = 0; std::string_view(packed).substr(used).starts_with(Codec::kMagic);) {
+  std::optional<std::size_t> wanted;
+  // What the limit still allows. It is not saved up, so that it holds for every part of the file.
+  std::size_t credit = kUnpackingAllowance;
+  for (std::size_t used = 0; file.Read(used, Codec::kMagic.size()) == Codec::kMagic;) {
     typename Codec::Stream stream{};
     if (!Codec::Open(&stream)) throw std::bad_alloc();
     const std::unique_ptr<typename Codec::Stream, decltype(&Codec::Close)> closer(&stream,
                                                                                   Codec::Close);
+    std::string packed;
     for (Flow flow = Flow::kMore; flow != Flow::kEnd;) {
-      if (text.size() > limit) Refuse("it unpacks to over 50 times its size; unpack it first");
-      const std::size_t offered = std::min(kPieceBytes, packed.size() - used);
+      if (stream.avail_in == 0) {
+        packed = file.Read(used, kPieceBytes);
+        stream.next_in = reinterpret_cast<Codec::Byte*>(packed.data());
+        stream.avail_in = packed.size();
+      }
+      const std::size_t offered = stream.avail_in;
       text.resize(text.size() + kPieceBytes);
-      stream.next_in = reinterpret_cast<Codec::Byte*>(packed.data() + used);
-      stream.avail_in = offered;
       stream.next_out = reinterpret_cast<Codec::Byte*>(&text[text.size() - kPieceBytes]);
       stream.avail_out = kPieceBytes;
       flow = Codec::Advance(&stream);
       if (flow == Flow::kDamaged) Refuse("its compressed data is damaged; download it again");
       if (flow == Flow::kMore && offered == 0 && stream.avail_out > 0) RefuseCutShort();
-      used += offered - stream.avail_in;
       text.resize(text.size() - stream.avail_out);
+
+      const std::size_t taken = offered - stream.avail_in;
+      const std::size_t made = kPieceBytes - stream.avail_out;
+      used += taken;
+      credit += kMaxPackingRatio * taken;
+      if (made > credit) {
+        Refuse("it unpacks to over {} times its size; unpack it first", kMaxPackingRatio);
+      }
+      credit = std::min(credit - made, kUnpackingAllowance);
+      if (!wanted && text.size() > kHeadBytes) {
+        wanted =
+            check(text.substr(0, kHeadBytes), kMaxPackingRatio * file.size() + kUnpackingAllowance);
+      }
+      if (wanted) RequireAtMost(text.size(), *wanted);
     }
   }
   return text;
@@ -102,10 +128,13 @@ std::string PackBzip2(std::string& text) {
 
 }  // namespace
 
-std::string Unpacked(std::string bytes) {
-  if (bytes.starts_with(Gzip::kMagic)) return Unpack<Gzip>(bytes);
-  if (bytes.starts_with(Bzip2::kMagic)) return Unpack<Bzip2>(bytes);
-  return bytes;
+std::string Unpacked(const InputFile& file, const CheckHead& check) {
+  if (file.Head(Gzip::kMagic.size()) == Gzip::kMagic) return Unpack<Gzip>(file, check);
+  if (file.Head(Bzip2::kMagic.size()) == Bzip2::kMagic) return Unpack<Bzip2>(file, check);
+  if (file.size() > kHeadBytes) {
+    RequireAtMost(file.size(), check(file.Head(kHeadBytes), file.size()));
+  }
+  return file.All();
 }
 
 std::string Packed(Cpu& cpu, std::span<std::string> pieces, Packing packing) {

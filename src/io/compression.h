@@ -1,17 +1,23 @@
-// gzip and bzip2, in memory.
+// gzip and bzip2.
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 
+#include "io/files.h"
 #include "runtime/cpu.h"
 
 namespace rayweld {
 
-/// Unpacks gzip or bzip2, known by content and of any number of joined streams. Other bytes are
+/// Is shown the first megabyte of a longer text, and the most bytes that the whole can have. It
+/// throws if that is enough to refuse the file, and else returns the most that are worth reading.
+using CheckHead = std::function<std::size_t(std::string head, std::size_t most_bytes)>;
+
+/// Unpacks gzip or bzip2, known by content and of any number of joined streams. Other files are
 /// returned as they are.
-std::string Unpacked(std::string bytes);
+std::string Unpacked(const InputFile& file, const CheckHead& check);
 
 enum class Packing : std::uint8_t { kNone, kGzip, kBzip2 };
 

@@ -31,11 +31,11 @@ InputFile::InputFile(const std::filesystem::path& path)
 
 InputFile::~InputFile() { close(descriptor_); }
 
-std::string InputFile::Head(std::size_t count) const {
-  std::string bytes(std::min(count, size_), '\0');
+std::string InputFile::Read(std::size_t offset, std::size_t count) const {
+  std::string bytes(std::min(count, size_ - std::min(offset, size_)), '\0');
   for (std::size_t done = 0; done < bytes.size();) {
-    const ssize_t got =
-        pread(descriptor_, bytes.data() + done, bytes.size() - done, static_cast<off_t>(done));
+    const ssize_t got = pread(descriptor_, bytes.data() + done, bytes.size() - done,
+                              static_cast<off_t>(offset + done));
     if (got == 0) RefuseCutShort();
     if (got > 0) {
       done += got;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <new>
 #include <string>
 #include <string_view>
 
@@ -25,8 +26,10 @@ class InputFile {
   InputFile& operator=(const InputFile&) = delete;
   ~InputFile();
 
-  /// The first `count` bytes, or all if there are fewer.
-  std::string Head(std::size_t count) const;
+  std::size_t size() const { return size_; }
+  /// `count` bytes from `offset` on, or as many as there are.
+  std::string Read(std::size_t offset, std::size_t count) const;
+  std::string Head(std::size_t count) const { return Read(0, count); }
   std::string All() const { return Head(size_); }
 
  private:
@@ -41,6 +44,9 @@ auto ParseFile(const std::filesystem::path& path, const Parse& parse) {
     return parse(InputFile(path));
   } catch (const Error& error) {
     Fail(error.kind(), "{}: {}", path.string(), error.what());
+  } catch (const std::bad_alloc&) {
+    Fail(ErrorKind::kOutOfMemory,
+         "{}: out of memory while reading it; close other programs, or shrink it", path.string());
   }
 }
 

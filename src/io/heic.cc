@@ -39,16 +39,17 @@ PhotoMetadata ReadMetadata(const heif_image_handle* handle, const HostImage& ima
 
 }  // namespace
 
-Photo DecodeHeic(std::string_view bytes, Colours /*colours*/) {
+Photo DecodeHeic(const InputFile& file, Colours /*colours*/) {
   static const heif_error started = HEIF(init)(nullptr);
   Check(started);
-  const auto file = Own(HEIF(context_alloc)(), HEIF(context_free));
+  const std::string bytes = file.All();
+  const auto container = Own(HEIF(context_alloc)(), HEIF(context_free));
   // Callers decode many photos at once.
-  HEIF(context_set_max_decoding_threads)(file.get(), 0);
-  Check(
-      HEIF(context_read_from_memory_without_copy)(file.get(), bytes.data(), bytes.size(), nullptr));
+  HEIF(context_set_max_decoding_threads)(container.get(), 0);
+  Check(HEIF(context_read_from_memory_without_copy)(container.get(), bytes.data(), bytes.size(),
+                                                    nullptr));
   heif_image_handle* primary = nullptr;
-  Check(HEIF(context_get_primary_image_handle)(file.get(), &primary));
+  Check(HEIF(context_get_primary_image_handle)(container.get(), &primary));
   const auto handle = Own(primary, HEIF(image_handle_release));
   StartImage(HEIF(image_handle_get_width)(primary), HEIF(image_handle_get_height)(primary),
              PixelFormat::kRgb24);
@@ -80,5 +81,5 @@ Photo DecodeHeic(std::string_view bytes, Colours /*colours*/) {
 
 }  // namespace rayweld
 #else
-rayweld::Photo rayweld::DecodeHeic(std::string_view, Colours) { kHeic.RefuseMissing(); }
+rayweld::Photo rayweld::DecodeHeic(const InputFile&, Colours) { kHeic.RefuseMissing(); }
 #endif

@@ -14,11 +14,11 @@
 namespace rayweld {
 namespace {
 
-using Decode = Photo (*)(std::string_view, Colours);
+using Decode = Photo (*)(const InputFile&, Colours);
 
 constexpr std::size_t kSignatureBytes = 16;
 
-Photo RefuseOther(std::string_view /*bytes*/, Colours /*colours*/) {
+Photo RefuseOther(const InputFile& /*file*/, Colours /*colours*/) {
   Refuse("rayweld does not read GIF or JPEG XL; convert it with `mogrify -format png FILE`");
 }
 
@@ -81,27 +81,14 @@ std::string Encode(const std::filesystem::path& path, const ImageView& image, in
 
 }  // namespace
 
-HostImage StartImage(std::int64_t width, std::int64_t height, PixelFormat format) {
-  if (width == 0 || height == 0)
-    Refuse("the image is {}x{}, so empty; leave it out", width, height);
-  if (std::max(width, height) > kMaxPhotoSide || width * height > kMaxPhotoPixels) {
-    Refuse(
-        "the image claims {}x{} pixels, past the limits of {} megapixels and {} a side; "
-        "shrink it, or copy it again if it is damaged",
-        width, height, kMaxPhotoPixels / 1'000'000, kMaxPhotoSide);
-  }
-  return {.width = static_cast<int>(width), .height = static_cast<int>(height), .format = format};
-}
-
 Photo ReadPhoto(const std::filesystem::path& path, const ReadPhotoOptions& options) {
-  Photo photo = ParseFile(path, [&](const InputFile& file) {
-    const Decode decode = ChooseDecoder(file.Head(kSignatureBytes));
-    return decode(file.All(), options.colours);
+  return ParseFile(path, [&](const InputFile& file) {
+    Photo photo = ChooseDecoder(file.Head(kSignatureBytes))(file, options.colours);
+    if (options.colours == Colours::kGrey && photo.image.format != PixelFormat::kGrey8) {
+      ColourToGrey(photo.image);
+    }
+    return photo;
   });
-  if (options.colours == Colours::kGrey && photo.image.format != PixelFormat::kGrey8) {
-    ColourToGrey(photo.image);
-  }
-  return photo;
 }
 
 void WriteImage(const std::filesystem::path& path, const ImageView& image,

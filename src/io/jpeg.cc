@@ -8,6 +8,7 @@
 #include <array>
 #include <cstdlib>
 #include <memory>
+#include <new>
 #include <vector>
 
 #include "io/codecs.h"
@@ -44,7 +45,11 @@ struct Session {
   // between markers, come from sound files of real cameras.
   static void Warn(j_common_ptr common, int /*level*/) {
     const int code = common->err->msg_code;
-    if (code == JWRN_JPEG_EOF) static_cast<Session*>(common->client_data)->reached_end = true;
+    if (code == JWRN_JPEG_EOF) {
+      Session& session = *static_cast<Session*>(common->client_data);
+      session.reached_end = true;
+      if (session.needs_end_marker) Abandon(common);
+    }
     if (code == JWRN_HIT_MARKER || code == JWRN_HUFF_BAD_CODE || code == JWRN_MUST_RESYNC ||
         code == JWRN_ARITH_BAD_CODE) {
       Abandon(common);
@@ -55,6 +60,7 @@ struct Session {
   jpeg_error_mgr handlers{};
   LongJump jump;
   bool reached_end = false;
+  bool needs_end_marker = false;
 };
 
 using Decoder = Session<jpeg_decompress_struct>;
@@ -63,6 +69,7 @@ template <class Work>
 void Decode(Decoder& decoder, const Work& work) {
   if (decoder.jump.Try(work)) return;
   if (decoder.reached_end) RefuseCutShort();
+  if (decoder.handlers.msg_code == JERR_OUT_OF_MEMORY) throw std::bad_alloc();
   Refuse("cannot decode this JPEG ({}); copy it again, or save it as an 8-bit JPEG",
          decoder.jump.message());
 }
@@ -95,7 +102,6 @@ void InksToRgb(HostImage& image, bool inverted) {
 /// early never touches the memory that its header asks for.
 void ReadRows(jpeg_decompress_struct& info, std::vector<std::uint8_t>& bytes) {
   const std::size_t row_bytes = std::size_t{info.output_width} * info.output_components;
-  bytes.reserve(row_bytes * info.output_height);
   std::array<JSAMPROW, 16> rows{};
   while (info.output_scanline < info.output_height) {
     const std::size_t first = info.output_scanline;
@@ -106,14 +112,26 @@ void ReadRows(jpeg_decompress_struct& info, std::vector<std::uint8_t>& bytes) {
   }
 }
 
+void ParseHeader(std::string_view bytes, jpeg_decompress_struct& info) {
+  jpeg_create_decompress(&info);
+  jpeg_mem_src(&info, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
+  jpeg_save_markers(&info, kExifMarker, 0xFFFF);
+  jpeg_read_header(&info, TRUE);
+}
+
 void ReadHeader(std::string_view bytes, Decoder& decoder) {
-  jpeg_decompress_struct& info = decoder.info;
-  Decode(decoder, [&] {
-    jpeg_create_decompress(&info);
-    jpeg_mem_src(&info, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
-    jpeg_save_markers(&info, kExifMarker, 0xFFFF);
-    jpeg_read_header(&info, TRUE);
-  });
+  Decode(decoder, [&] { ParseHeader(bytes, decoder.info); });
+}
+
+/// Refuses a large file of too many pixels before all of it is read.
+void CheckSizeInHead(const InputFile& file) {
+  constexpr std::size_t kLargeFileBytes = 50'000'000;
+  if (file.size() < kLargeFileBytes) return;
+  const std::string head = file.Head(kLargeFileBytes / 10);
+  Decoder decoder;
+  if (decoder.jump.Try([&] { ParseHeader(head, decoder.info); })) {
+    StartImage(decoder.info.image_width, decoder.info.image_height, PixelFormat::kGrey8);
+  }
 }
 
 /// The place after the end marker, if that is the first marker but for restarts from `start` on.
@@ -155,7 +173,9 @@ std::optional<PlainJpeg> AsPlainJpeg(std::string_view bytes) {
                    .metadata = ReadMetadata(info, size)};
 }
 
-Photo DecodeJpeg(std::string_view bytes, Colours colours) {
+Photo DecodeJpeg(const InputFile& file, Colours colours) {
+  CheckSizeInHead(file);
+  const std::string bytes = file.All();
   Decoder decoder;
   ReadHeader(bytes, decoder);
   jpeg_decompress_struct& info = decoder.info;
@@ -167,18 +187,24 @@ Photo DecodeJpeg(std::string_view bytes, Colours colours) {
   // Huffman coding spends at least one bit on each block of 64 pixels.
   const std::size_t blocks = std::size_t{info.image_width} * info.image_height / DCTSIZE2;
   if (info.arith_code == FALSE && blocks > 8 * bytes.size()) RefuseCutShort();
+  // A single Huffman scan warns when it lacks data, so it can do without its end marker. In other
+  // files the missing part may hold whole scans, and decoding takes all its memory at the start.
+  decoder.needs_end_marker = info.arith_code == TRUE || jpeg_has_multiple_scans(&info) == TRUE;
+  const std::size_t first_scan = bytes.size() - info.src->bytes_in_buffer;
+  if (decoder.reached_end ||
+      (decoder.needs_end_marker && bytes.find("\xFF\xD9", first_scan) == std::string::npos)) {
+    RefuseCutShort();
+  }
   photo.metadata = ReadMetadata(info, photo.image);
+  ReserveRows(photo.image,
+              RowBytes(photo.image.format, photo.image.width) + (inks ? photo.image.width : 0),
+              file);
 
   info.out_color_space = grey ? JCS_GRAYSCALE : (inks ? JCS_CMYK : JCS_RGB);
   Decode(decoder, [&] {
     jpeg_start_decompress(&info);
     ReadRows(info, photo.image.bytes);
   });
-  // A single Huffman scan warns when it lacks data, so only its end marker can be missing here.
-  // Otherwise the missing part may hold whole scans.
-  if (decoder.reached_end && (info.arith_code == TRUE || jpeg_has_multiple_scans(&info) == TRUE)) {
-    RefuseCutShort();
-  }
   if (inks) InksToRgb(photo.image, info.saw_Adobe_marker == TRUE);
   return photo;
 }
@@ -207,6 +233,7 @@ std::string EncodeJpeg(const ImageView& image, int quality) {
   // This hands over the current buffer, which may have moved as it grew.
   if (!encoded && info.dest != nullptr) info.dest->term_destination(&info);
   const std::unique_ptr<void, void (*)(void*)> owner(bytes, std::free);
+  if (!encoded && encoder.handlers.msg_code == JERR_OUT_OF_MEMORY) throw std::bad_alloc();
   Require(encoded, "cannot encode a JPEG ({}); write a PNG instead", encoder.jump.message());
   return {reinterpret_cast<const char*>(bytes), size};
 }

@@ -4,6 +4,7 @@
 
 #include "io/files.h"
 #include "io/image_folder.h"
+#include "io/limits.h"
 #include "rayweld/image_io.h"
 
 namespace rayweld {
@@ -40,6 +41,9 @@ void Collect(const fs::path& folder, const std::string& prefix, std::vector<fs::
       Collect(entry.path(), prefix + name + '/', open, names);
     } else if (std::ranges::find(kNeverPhotos, LowerCaseExtension(name)) == kNeverPhotos.end()) {
       names.push_back(prefix + name);
+      if (names.size() > kMaxPhotos) {
+        Refuse("{}: the folder holds over {} photos; split it", open.front().string(), kMaxPhotos);
+      }
     }
   }
 }

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "image/orientation.h"
-#include "io/codecs.h"
 #include "io/files.h"
 #include "rayweld/image_io.h"
 
@@ -27,20 +26,6 @@ HostImage ReadMaskFile(const fs::path& path, const Photo& photo) {
 }
 
 }  // namespace
-
-void SplitAlpha(Photo& photo) {
-  HostImage& image = photo.image;
-  const std::size_t colours = BytesPerPixel(image.format);
-  HostImage alpha{.width = image.width, .height = image.height};
-  alpha.bytes.resize(image.bytes.size() / (colours + 1));
-  std::uint8_t* bytes = image.bytes.data();
-  for (std::size_t i = 0; i < alpha.bytes.size(); ++i) {
-    alpha.bytes[i] = bytes[i * (colours + 1) + colours];
-    for (std::size_t c = 0; c < colours; ++c) bytes[i * colours + c] = bytes[i * (colours + 1) + c];
-  }
-  image.bytes.resize(alpha.bytes.size() * colours);
-  if (std::ranges::min(alpha.bytes) < 255) photo.alpha = std::move(alpha);
-}
 
 std::optional<fs::path> FindMask(const fs::path& masks, const std::string& name) {
   for (fs::path path : {masks / (name + ".png"), (masks / name).replace_extension(".png")}) {

@@ -91,9 +91,8 @@ Rigs ReadRigs(const fs::path& folder) {
   for (const RigTable table : kRigTables) {
     std::error_code ignored;
     if (!fs::exists(encoding.File(folder, table), ignored)) continue;
-    ParseFile(encoding.File(folder, table), [&](const InputFile& file) {
-      rigs[table] = encoding.decode_rigs(table, file.All());
-    });
+    ParseFile(encoding.File(folder, table),
+              [&](const InputFile& file) { rigs[table] = encoding.decode_rigs(table, file); });
   }
   return rigs;
 }
@@ -161,7 +160,7 @@ Model ReadModel(const fs::path& folder) {
   Model model;
   for (const Table table : kTables) {
     ParseFile(encoding.File(folder, table),
-              [&](const InputFile& file) { encoding.decode(table, file.All(), model); });
+              [&](const InputFile& file) { encoding.decode(table, file, model); });
   }
   return model;
 }

@@ -1,6 +1,8 @@
 #include <png.h>
 
+#include <algorithm>
 #include <cstring>
+#include <exception>
 #include <new>
 
 #include "io/codecs.h"
@@ -17,8 +19,8 @@ namespace {
 void IgnoreWarning(png_structp /*png*/, png_const_charp /*message*/) {}
 
 struct Decoder {
-  explicit Decoder(std::string_view bytes)
-      : rest(bytes),
+  explicit Decoder(const InputFile& input)
+      : file(input),
         png(png_create_read_struct(PNG_LIBPNG_VER_STRING, &jump, Abandon, IgnoreWarning)),
         info(png_create_info_struct(png)) {
     if (info == nullptr) throw std::bad_alloc();
@@ -30,47 +32,74 @@ struct Decoder {
 
   static void Read(png_structp png, png_bytep to, std::size_t count) {
     auto& decoder = *static_cast<Decoder*>(png_get_io_ptr(png));
-    decoder.reached_end = count > decoder.rest.size();
-    if (decoder.reached_end) png_error(png, "end of file");
-    std::memcpy(to, decoder.rest.data(), count);
-    decoder.rest.remove_prefix(count);
+    if (!decoder.Take(to, count)) png_error(png, "cannot read");
+  }
+
+  /// Throws nothing, as it is called from C.
+  bool Take(png_bytep to, std::size_t count) {
+    constexpr std::size_t kPieceBytes = std::size_t{1} << 18U;
+    try {
+      if (rest.size() < count) {
+        piece = file.Read(position, std::max(count, kPieceBytes));
+        rest = piece;
+      }
+      if (rest.size() < count) RefuseCutShort();
+    } catch (...) {
+      failure = std::current_exception();
+      return false;
+    }
+    std::memcpy(to, rest.data(), count);
+    rest.remove_prefix(count);
+    position += count;
+    return true;
   }
 
   template <class Work>
   void Decode(const Work& work) {
     if (jump.Try(work)) return;
-    if (reached_end) RefuseCutShort();
+    if (failure) std::rethrow_exception(failure);
     Refuse("cannot decode this PNG ({}); copy it again, or save it anew", jump.message());
   }
 
   LongJump jump;
-  std::string_view rest;
-  bool reached_end = false;
+  const InputFile& file;
+  std::size_t position = 0;
+  std::string piece;
+  std::string_view rest;  ///< Of the piece, from the position on.
+  std::exception_ptr failure;
   png_structp png;
   png_infop info;
 };
 
 }  // namespace
 
-Photo DecodePng(std::string_view bytes, Colours /*colours*/) {
-  Decoder decoder(bytes);
+Photo DecodePng(const InputFile& file, Colours /*colours*/) {
+  Decoder decoder(file);
   png_structp png = decoder.png;
   png_infop info = decoder.info;
-  decoder.Decode([&] { png_read_info(png, info); });
+  decoder.Decode([&] {
+    // These are of no use here, and each may unpack to megabytes.
+    const auto* packed_chunks = reinterpret_cast<png_const_bytep>("zTXt\0iTXt\0iCCP");
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, packed_chunks, 3);
+    png_read_info(png, info);
+  });
 
   const bool colour = (png_get_color_type(png, info) & PNG_COLOR_MASK_COLOR) != 0;
   Photo photo{.image = StartImage(png_get_image_width(png, info), png_get_image_height(png, info),
                                   colour ? PixelFormat::kRgb24 : PixelFormat::kGrey8)};
   HostImage& image = photo.image;
   constexpr std::size_t kMaxDeflateRatio = 1032;
-  if (png_get_rowbytes(png, info) * image.height > kMaxDeflateRatio * bytes.size()) {
+  // The first pass of an interlaced file touches every row, so its end is looked for beforehand.
+  const bool is_interlaced = png_get_interlace_type(png, info) != PNG_INTERLACE_NONE;
+  if (png_get_rowbytes(png, info) * image.height > kMaxDeflateRatio * file.size() ||
+      (is_interlaced && file.All().rfind("IEND") == std::string::npos)) {
     RefuseCutShort();
   }
 
   const bool has_alpha = (png_get_color_type(png, info) & PNG_COLOR_MASK_ALPHA) != 0 ||
                          png_get_valid(png, info, PNG_INFO_tRNS) != 0;
   const std::size_t row_bytes = RowBytes(image.format, image.width) + (has_alpha ? image.width : 0);
-  image.bytes.reserve(row_bytes * image.height);
+  ReserveRows(image, row_bytes, file);
   decoder.Decode([&] {
     png_set_expand(png);
     png_set_scale_16(png);

@@ -1,7 +1,6 @@
 // Netpbm's grey and colour maps: P2 and P3 in text, P5 and P6 in binary.
 #include <algorithm>
 #include <charconv>
-#include <cstring>
 
 #include "io/codecs.h"
 #include "io/files.h"
@@ -40,10 +39,12 @@ unsigned TakeBigEndian(std::string_view& rest, std::size_t bytes) {
 
 }  // namespace
 
-Photo DecodePnm(std::string_view bytes, Colours /*colours*/) {
-  const bool text = bytes[1] == '2' || bytes[1] == '3';
-  const bool colour = bytes[1] == '3' || bytes[1] == '6';
-  std::string_view rest = bytes.substr(2);
+Photo DecodePnm(const InputFile& file, Colours /*colours*/) {
+  constexpr std::size_t kMaxHeaderBytes = 1'000'000;
+  const std::string head = file.Head(kMaxHeaderBytes);
+  const bool text = head[1] == '2' || head[1] == '3';
+  const bool colour = head[1] == '3' || head[1] == '6';
+  std::string_view rest = std::string_view(head).substr(2);
   const unsigned width = TakeNumber(rest);
   const unsigned height = TakeNumber(rest);
   const unsigned white = TakeNumber(rest);
@@ -54,12 +55,18 @@ Photo DecodePnm(std::string_view bytes, Colours /*colours*/) {
 
   const std::size_t samples = PackedBytes(image.format, image.width, image.height);
   const std::size_t sample_bytes = text || white > 255 ? 2 : 1;  // In text, at least.
-  if (!text) Skip(rest, 1);
-  if (rest.size() < samples * sample_bytes) RefuseCutShort();
-  image.bytes.resize(samples);
+  std::size_t start = head.size() - rest.size();
+  // One blank ends a binary file's header, unless its writer ended lines as Windows does.
+  if (!text) {
+    start += rest.starts_with("\r\n") && file.size() == start + 2 + samples * sample_bytes ? 2 : 1;
+  }
+  if (file.size() < start + samples * sample_bytes) RefuseCutShort();
+  const std::string body = file.Read(start, text ? file.size() : samples * sample_bytes);
+  rest = body;
   if (!text && white == 255) {
-    std::memcpy(image.bytes.data(), rest.data(), samples);
+    image.bytes.assign(body.begin(), body.end());
   } else {
+    image.bytes.resize(samples);
     for (std::uint8_t& level : image.bytes) {
       const unsigned sample = text ? TakeNumber(rest) : TakeBigEndian(rest, sample_bytes);
       level = (std::min(sample, white) * 255 + white / 2) / white;

@@ -7,6 +7,14 @@
 
 namespace rayweld {
 
+std::pair<int, int> ThumbnailSize(int width, int height, int max_side_px) {
+  const int side = std::max({width, height, max_side_px});
+  const auto shrunk = [&](std::int64_t length) {
+    return static_cast<int>(std::max<std::int64_t>(1, length * max_side_px / side));
+  };
+  return {shrunk(width), shrunk(height)};
+}
+
 // A few samples for each pixel are enough at this size, and take no time even from a large photo.
 std::string ThumbnailJpeg(const Photo& photo, int max_side_px) {
   constexpr int kSamples = 3;
@@ -14,11 +22,8 @@ std::string ThumbnailJpeg(const Photo& photo, int max_side_px) {
   const ImageView full = photo.image.view();
   Require(max_side_px > 0, "max_side_px is {}; pass 1 or more", max_side_px);
   Require(!photo.image.bytes.empty(), "photo is empty; pass one with pixels");
-  const int side = std::max({full.width, full.height, max_side_px});
-  const auto shrunk = [&](std::int64_t length) {
-    return static_cast<int>(std::max<std::int64_t>(1, length * max_side_px / side));
-  };
-  Photo small{{shrunk(full.width), shrunk(full.height), full.format}, photo.metadata};
+  const auto [width, height] = ThumbnailSize(full.width, full.height, max_side_px);
+  Photo small{{width, height, full.format}, photo.metadata};
   HostImage& image = small.image;
   const auto source = [](std::int64_t pixel, int sample, int from, int to) {
     return static_cast<int>((2 * (pixel * kSamples + sample) + 1) * from / (2 * kSamples * to));

@@ -8,7 +8,9 @@
 #include <array>
 #include <cstdio>
 #include <cstring>
+#include <exception>
 #include <memory>
+#include <span>
 
 #include "io/exif.h"
 
@@ -17,17 +19,24 @@
 namespace rayweld {
 namespace {
 
-/// A TIFF file in memory.
+/// The most that libtiff may allocate at once, as it does for a strip or a tile of the stated size.
+std::size_t MostPieceBytes(const InputFile& input) {
+  constexpr std::size_t kMaxRatio = 3000;  // LZW, the densest of the usual schemes, shrinks less.
+  constexpr std::size_t kAllowanceBytes = 64'000'000;
+  return kMaxRatio * input.size() + kAllowanceBytes;
+}
+
 class TiffFile {
  public:
-  explicit TiffFile(std::string_view bytes) : bytes_(bytes), tiff_(nullptr, LIBTIFF(Close)) {
+  explicit TiffFile(const InputFile& input) : input_(input), tiff_(nullptr, LIBTIFF(Close)) {
     const std::unique_ptr<TIFFOpenOptions, void (*)(TIFFOpenOptions*)> options(
         LIBTIFF(OpenOptionsAlloc)(), LIBTIFF(OpenOptionsFree));
     LIBTIFF(OpenOptionsSetErrorHandlerExtR)(options.get(), KeepError, this);
     LIBTIFF(OpenOptionsSetWarningHandlerExtR)(options.get(), KeepError, nullptr);
+    LIBTIFF(OpenOptionsSetMaxSingleMemAlloc)(options.get(), MostPieceBytes(input));
     tiff_.reset(LIBTIFF(ClientOpenExt)(
         "image", "rm", this, Read, Read, Seek, [](thandle_t) { return 0; },
-        [](thandle_t self) -> toff_t { return static_cast<TiffFile*>(self)->bytes_.size(); },
+        [](thandle_t self) -> toff_t { return static_cast<TiffFile*>(self)->input_.size(); },
         nullptr, nullptr, options.get()));
     if (!tiff_) Fail();
   }
@@ -41,6 +50,7 @@ class TiffFile {
   }
 
   [[noreturn]] void Fail(const char* cause = nullptr) const {
+    if (failure_) std::rethrow_exception(failure_);
     if (reached_end_) RefuseCutShort();
     Refuse("cannot decode this TIFF ({}); copy it again, or save it with 8 or 16 bits a sample",
            cause != nullptr ? cause : error_.data());
@@ -49,8 +59,12 @@ class TiffFile {
  private:
   static tmsize_t Read(thandle_t self, void* to, tmsize_t wanted) {
     auto& file = *static_cast<TiffFile*>(self);
-    const std::size_t first = std::min<std::size_t>(file.position_, file.bytes_.size());
-    const auto got = static_cast<tmsize_t>(file.bytes_.copy(static_cast<char*>(to), wanted, first));
+    tmsize_t got = 0;
+    try {
+      got = file.input_.Read(file.position_, wanted).copy(static_cast<char*>(to), wanted);
+    } catch (...) {
+      file.failure_ = std::current_exception();
+    }
     file.position_ += got;
     file.reached_end_ = got < wanted;
     return got;
@@ -58,7 +72,7 @@ class TiffFile {
 
   static toff_t Seek(thandle_t self, toff_t offset, int whence) {
     auto& file = *static_cast<TiffFile*>(self);
-    if (whence == SEEK_END) file.position_ = file.bytes_.size();
+    if (whence == SEEK_END) file.position_ = file.input_.size();
     return file.position_ = offset + (whence == SEEK_SET ? 0 : file.position_);
   }
 
@@ -71,7 +85,8 @@ class TiffFile {
     return 1;
   }
 
-  std::string_view bytes_;
+  const InputFile& input_;
+  std::exception_ptr failure_;  ///< It cannot pass through libtiff.
   toff_t position_ = 0;
   bool reached_end_ = false;
   std::array<char, 256> error_{};
@@ -79,9 +94,9 @@ class TiffFile {
 };
 
 /// Most raw formats are TIFF files whose first image is only a preview.
-bool IsCameraRaw(const TiffFile& file, std::string_view bytes) {
+bool IsCameraRaw(const TiffFile& file, const InputFile& input) {
   const auto kind = file.Field<std::uint32_t>(TIFFTAG_SUBFILETYPE).value_or(0);
-  return (kind & unsigned{FILETYPE_REDUCEDIMAGE}) != 0 || bytes.substr(8).starts_with("CR\2") ||
+  return (kind & unsigned{FILETYPE_REDUCEDIMAGE}) != 0 || input.Read(8, 3) == "CR\2" ||
          file.Field<std::uint8_t*>(TIFFTAG_DNGVERSION);
 }
 
@@ -98,7 +113,26 @@ bool SeparateAlpha(const TiffFile& file) {
   return has_alpha;
 }
 
-Photo ReadPixels(const TiffFile& file) {
+/// The rows to decode at once: whole strips or tiles, of about a megapixel if they are small.
+std::uint32_t BandRows(const TiffFile& file, const HostImage& image) {
+  const std::uint32_t height = image.height;
+  const std::uint32_t unit =
+      std::clamp(file.Field<std::uint32_t>(TIFFTAG_TILELENGTH)
+                     .value_or(file.Field<std::uint32_t>(TIFFTAG_ROWSPERSTRIP).value_or(height)),
+                 1U, height);
+  return unit * std::max(1U, 1'000'000 / (unit * image.width));
+}
+
+bool IsTooShort(const TiffFile& file, const InputFile& input) {
+  TIFF* tiff = file.get();
+  const bool is_tiled = LIBTIFF(IsTiled)(tiff) != 0;
+  const auto pieces = is_tiled ? LIBTIFF(NumberOfTiles)(tiff) : LIBTIFF(NumberOfStrips)(tiff);
+  const auto piece_bytes = is_tiled ? LIBTIFF(TileSize64)(tiff) : LIBTIFF(StripSize64)(tiff);
+  return piece_bytes > MostPieceBytes(input) ||
+         LIBTIFF(GetStrileOffset)(tiff, pieces - 1) >= input.size();
+}
+
+Photo ReadPixels(const TiffFile& file, const InputFile& input) {
   const bool has_alpha = SeparateAlpha(file);
   TIFFRGBAImage reader{};
   std::array<char, 1024> cause{};
@@ -109,15 +143,23 @@ Photo ReadPixels(const TiffFile& file) {
   const bool grey = reader.photometric <= PHOTOMETRIC_MINISBLACK;
   Photo photo{.image = StartImage(reader.width, reader.height,
                                   grey ? PixelFormat::kGrey8 : PixelFormat::kRgb24)};
-  const std::size_t pixels = std::size_t{reader.width} * reader.height;
-  const auto words = std::make_unique_for_overwrite<std::uint32_t[]>(pixels);
-  if (LIBTIFF(RGBAImageGet)(&reader, words.get(), reader.width, reader.height) == 0) file.Fail();
-  const int channels = BytesPerPixel(photo.image.format);
-  photo.image.bytes.resize(pixels * (channels + (has_alpha ? 1 : 0)));
-  std::uint8_t* next = photo.image.bytes.data();
-  for (std::size_t i = 0; i < pixels; ++i) {
-    for (int c = 0; c < channels; ++c) *next++ = words[i] >> (8 * c);
-    if (has_alpha) *next++ = words[i] >> 24U;
+  if (IsTooShort(file, input)) RefuseCutShort();
+  const std::size_t channels = BytesPerPixel(photo.image.format);
+  const std::size_t row_bytes = (channels + (has_alpha ? 1 : 0)) * reader.width;
+  ReserveRows(photo.image, row_bytes, input);
+  const std::uint32_t band = std::min(BandRows(file, photo.image), reader.height);
+  const auto words =
+      std::make_unique_for_overwrite<std::uint32_t[]>(std::size_t{band} * reader.width);
+  for (std::uint32_t top = 0; top < reader.height; top += band) {
+    const std::uint32_t rows = std::min(band, reader.height - top);
+    reader.row_offset = static_cast<int>(top);
+    if (LIBTIFF(RGBAImageGet)(&reader, words.get(), reader.width, rows) == 0) file.Fail();
+    photo.image.bytes.resize(row_bytes * (top + rows));
+    std::uint8_t* next = &photo.image.bytes[row_bytes * top];
+    for (const std::uint32_t word : std::span(words.get(), std::size_t{rows} * reader.width)) {
+      for (std::size_t c = 0; c < channels; ++c) *next++ = word >> (8 * c);
+      if (has_alpha) *next++ = word >> 24U;
+    }
   }
   if (has_alpha) SplitAlpha(photo);
   return photo;
@@ -158,17 +200,17 @@ ExifFields ReadExif(const TiffFile& file) {
 
 }  // namespace
 
-Photo DecodeTiff(std::string_view bytes, Colours /*colours*/) {
-  const TiffFile file(bytes);
-  if (IsCameraRaw(file, bytes)) {
+Photo DecodeTiff(const InputFile& file, Colours /*colours*/) {
+  const TiffFile tiff(file);
+  if (IsCameraRaw(tiff, file)) {
     Refuse("this is a camera's raw file; develop it, as with `darktable-cli FILE FILE.jpg`");
   }
-  Photo photo = ReadPixels(file);
-  photo.metadata = Interpret(ReadExif(file), photo.image.width, photo.image.height);
+  Photo photo = ReadPixels(tiff, file);
+  photo.metadata = Interpret(ReadExif(tiff), photo.image.width, photo.image.height);
   return photo;
 }
 
 }  // namespace rayweld
 #else
-rayweld::Photo rayweld::DecodeTiff(std::string_view, Colours) { kTiff.RefuseMissing(); }
+rayweld::Photo rayweld::DecodeTiff(const InputFile&, Colours) { kTiff.RefuseMissing(); }
 #endif

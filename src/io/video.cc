@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
+#include <locale>
 #include <sstream>
 #include <system_error>
 
@@ -94,10 +94,18 @@ Words DecoderWords(const fs::path& path, const VideoOptions& options) {
 /// The next word of a child's output; empty at its end.
 std::string ReadWord(const ChildProcess& child) {
   std::string word;
-  for (std::uint8_t letter = 0; child.Read({&letter, 1}) && std::isspace(letter) == 0;) {
+  for (std::uint8_t letter = 0; child.Read({&letter, 1}) && letter > ' ';) {
     word += static_cast<char>(letter);
   }
   return word;
+}
+
+/// A stream would otherwise follow the host program's locale, in which a space may group digits.
+template <class... Values>
+bool Scan(const std::string& text, Values&... values) {
+  std::istringstream stream(text);
+  stream.imbue(std::locale::classic());
+  return !(stream >> ... >> values).fail();
 }
 
 }  // namespace
@@ -138,7 +146,7 @@ class VideoReader::State {
     for (int i = 0; i < 4; ++i) header += ReadWord(ffmpeg_) + ' ';
     std::string magic;
     FrameSize size;
-    if (!(std::istringstream(header) >> magic >> size.width >> size.height)) return std::nullopt;
+    if (!Scan(header, magic, size.width, size.height)) return std::nullopt;
     return size;
   }
 
@@ -181,7 +189,7 @@ std::optional<double> VideoFrameRate(const fs::path& path) {
   double frames = 0;
   char slash = 0;
   double seconds = 0;
-  std::istringstream(ReadWord(ffprobe)) >> frames >> slash >> seconds;
+  Scan(ReadWord(ffprobe), frames, slash, seconds);
   return frames > 0 && seconds > 0 ? std::optional(frames / seconds) : std::nullopt;
 }
 

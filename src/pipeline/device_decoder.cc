@@ -78,12 +78,9 @@ bool DeviceDecoder::Decode(std::span<PhotoJob* const> jobs) {
   std::vector<Photo> thumbnails(jobs.size());
   for (std::size_t i = 0; i < jobs.size(); ++i) {
     const PlainJpeg& file = *files[i];
-    const auto shrunk = [&](int length) {
-      return std::max(1, length * side / std::max({file.width, file.height, side}));
-    };
+    const auto [width, height] = ThumbnailSize(file.width, file.height, side);
     Run(context_, SumDetail{.image = images[i].view(), .sums = detail.data() + i});
-    const Image small =
-        ResizeImage(context_, images[i].view(), shrunk(file.width), shrunk(file.height));
+    const Image small = ResizeImage(context_, images[i].view(), width, height);
     thumbnails[i] = {ToHost(context_, small.view()), file.metadata};
   }
   const std::vector<DetailSums> sums = ToHost(context_, detail);

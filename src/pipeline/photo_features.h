@@ -18,9 +18,9 @@ struct PhotoFeatures {
   std::vector<PhotoNote> notes;
   std::vector<PhotoQuality> qualities;
   FeatureSet features;
-  Buffer<Colour> colours;       ///< Laid out as the keypoints are.
-  std::vector<Digest> digests;  ///< Of each photo's features, if the store keeps them.
-  int reused = 0;               ///< Photos that came from the store.
+  Buffer<Colour> colours;              ///< Laid out as the keypoints are.
+  std::vector<FeatureDigest> digests;  ///< Of each photo's features, if the store keeps them.
+  int reused = 0;                      ///< Photos that came from the store.
   int decoded_on_gpu = 0;
   std::vector<LeftOut> skipped;
 };

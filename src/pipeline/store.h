@@ -10,28 +10,23 @@
 #include <vector>
 
 #include "pipeline/block_store.h"
-#include "pipeline/finish_keypoints.h"
-#include "pipeline/photo_notes.h"
+#include "pipeline/records.h"
 #include "rayweld/photos.h"
 
 namespace rayweld {
-
-/// All that the later stages need of one photo.
-struct PhotoRecord {
-  PhotoNote note;  ///< The name is not stored.
-  PhotoQuality quality;
-  std::vector<Keypoint> keypoints;
-  std::vector<Descriptor> descriptors;
-  std::vector<Colour> colours;
-};
 
 /// Of the bytes of a photo's file and of its mask's.
 Digest DigestOfFiles(const std::filesystem::path& photo,
                      const std::optional<std::filesystem::path>& mask);
 
 /// What decides a photo's matches.
-inline Digest DigestOfFeatures(const PhotoRecord& photo) {
-  return DigestOf({BytesOf(photo.descriptors)});
+struct FeatureDigest {
+  Digest descriptors{};
+  int count = 0;
+};
+
+inline FeatureDigest DigestOfFeatures(const PhotoRecord& photo) {
+  return {DigestOf({BytesOf(photo.descriptors)}), static_cast<int>(photo.descriptors.size())};
 }
 
 /// The loads and saves may be called from many threads at once.
@@ -48,9 +43,10 @@ class Store {
 
   std::optional<PhotoRecord> LoadPhoto(const Digest& files);
   void SavePhoto(const Digest& files, const PhotoRecord& photo);
-  /// The digests are those of the two photos' features.
-  std::optional<std::vector<Match>> LoadPair(const Digest& first, const Digest& second);
-  void SavePair(const Digest& first, const Digest& second, std::span<const Match> matches);
+  std::optional<std::vector<Match>> LoadPair(const FeatureDigest& first,
+                                             const FeatureDigest& second);
+  void SavePair(const FeatureDigest& first, const FeatureDigest& second,
+                std::span<const Match> matches);
 
   void Flush();
   /// For the end of a run: frees the disk of what other photos or options left.

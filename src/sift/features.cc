@@ -1,6 +1,7 @@
 #include "rayweld/features.h"
 
 #include <cstdint>
+#include <limits>
 
 #include "runtime/memory.h"
 #include "runtime/require.h"
@@ -24,6 +25,9 @@ FeatureSet AllocateFeatures(Context& context, int image_count, int capacity) {
   Require(image_count >= 0, "image_count is {}; pass 0 or more", image_count);
   Require(capacity >= 0, "capacity is {}; pass 0 or more", capacity);
   const std::int64_t size = std::int64_t{image_count} * capacity;
+  Require(size <= std::numeric_limits<int>::max(),
+          "there are {} feature slots; use fewer photos or a lower max_features to stay under 2^31",
+          size);
   return {.capacity = capacity,
           .counts = Zeros<int>(context, image_count),
           .keypoints = {context, size},

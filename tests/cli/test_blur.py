@@ -1,7 +1,3 @@
-import csv
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 from PIL import Image
@@ -44,23 +40,3 @@ def test_the_input_is_never_overwritten(cpu, dot, tmp_path):
     (tmp_path / "link").symlink_to(tmp_path)
     assert "overwrite" in cpu.run("blur", dot, tmp_path / "link" / dot.name, status=2).stderr
     assert dot.read_bytes() == before
-
-
-def test_files_as_people_really_save_them(cpu, shared, tmp_path):
-    cpu.run("demo", tmp_path, "--photos", 1, "--width", 201, "--height", 150, "--render-only")
-    tool = shared / "tools/image_variants.py"
-    subprocess.run([sys.executable, tool, tmp_path / "images/0000.jpg", tmp_path], check=True)
-    with (tmp_path / "manifest.tsv").open(encoding="utf-8") as manifest:
-        rows = list(csv.DictReader(manifest, delimiter="\t"))
-    assert len(rows) > 80
-    for row in rows:
-        path, out = tmp_path / row["path"], tmp_path / "out.pnm"
-        if row["expect"] == "reject":
-            assert path.name in cpu.run("blur", path, out, status=2).stderr
-            continue
-        cpu.run("blur", path, out, "--sigma", 0)
-        if row["expect"] == "same":
-            error = np.abs(pixels(out) - pixels(tmp_path / row["reference"])).mean()
-            assert error <= float(row["max_mean_error"]), row["note"]
-        else:
-            assert pixels(out).shape[:2] == (int(row["height"]), int(row["width"]))

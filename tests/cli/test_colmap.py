@@ -289,3 +289,20 @@ def test_a_database_without_matches_or_with_bad_ones_gives_no_model(
     query(database, "DELETE FROM two_view_geometries")
     assert "run a matcher" in ours("mapper", *paths(database, scene, tmp_path), status=1).stderr
     assert not (tmp_path / "0").exists()
+
+
+def test_both_masks_count_and_may_be_drawn_on_the_upright_photo(ours, scene, tmp_path):
+    for folder in ("images", "masks"):
+        (tmp_path / folder).mkdir()
+    exif = Image.Exif()
+    exif[274] = 6
+    Image.open(scene / "images/0000.jpg").save(tmp_path / "images/a.jpg", exif=exif)
+    y, x = np.indices((300, 400))
+    Image.fromarray(x >= 100).rotate(-90, expand=True).save(tmp_path / "masks/a.jpg.png")
+    Image.fromarray(y >= 120).save(tmp_path / "camera.png")
+    words = ("--database_path", tmp_path / "a.db", "--image_path", tmp_path / "images")
+    words += ("--ImageReader.mask_path", tmp_path / "masks")
+    ours("feature_extractor", *words, "--ImageReader.camera_mask_path", tmp_path / "camera.png")
+    ((blob,),) = query(tmp_path / "a.db", "SELECT data FROM keypoints")
+    least = np.frombuffer(blob, np.float32).reshape(-1, 6).min(axis=0)[:2]
+    assert least == pytest.approx((105, 125), abs=5)

@@ -62,6 +62,13 @@ def test_a_bitmap_with_channel_masks(read, tmp_path):
     assert read(tmp_path / "565.bmp").tolist() == [[[255, 0, 255], [0, 255, 0]]]
 
 
+@pytest.mark.parametrize("options", [{}, {"compression": "tiff_lzw", "strip_size": 99_000}])
+def test_a_tiff_of_several_bands(read, tmp_path, options):
+    image = PICTURE.resize((1300, 1700))
+    image.save(tmp_path / "photo.tif", **options)
+    assert np.array_equal(read(tmp_path / "photo.tif"), image)
+
+
 @pytest.mark.parametrize("kind", ["TIFF", "WEBP"])
 @pytest.mark.parametrize("orientation", range(2, 9))
 def test_the_orientation_tag_counts(read, tmp_path, kind, orientation):

@@ -5,7 +5,8 @@ import pytest
 from PIL import Image
 
 
-def test_a_list_as_windows_saves_it(job, tmp_path):
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_list_as_windows_saves_it(job, tmp_path, encoding):
     (job.photos / "day 1").mkdir()
     (job.photos / "0001.jpg").rename(job.photos / "day 1/a b.jpg")
     (job.photos / "broken.jpg").write_text("")
@@ -19,7 +20,7 @@ def test_a_list_as_windows_saves_it(job, tmp_path):
         "0003.jpg 0003.jpg",
         "0000.jpg broken.jpg",
     ]
-    (tmp_path / "my pairs.txt").write_text("\r\n".join(lines), "utf-8-sig")
+    (tmp_path / "my pairs.txt").write_text("\r\n".join(lines), encoding)
     assert job.run("--pairs", tmp_path / "my pairs.txt")["pairs"] == 3
     images = pycolmap.Reconstruction(job.out / "sparse/0").images.values()
     assert {image.name for image in images} == {"0000.jpg", "day 1/a b.jpg", "0002.jpg"}
@@ -31,7 +32,7 @@ def test_a_list_as_windows_saves_it(job, tmp_path):
         (b"0000.jpg 0001.jpg\r\n\r\n0000.jpg 1.jpg", 'pairs.txt: line 3 is "0000.jpg 1.jpg"'),
         (b"0000.jpg", "line 1"),
         (b"# none\n", "lists no pairs"),
-        ("0000.jpg 0001.jpg".encode("utf-16"), "UTF-8"),
+        ("0000.jpg 0001.jpg".encode("utf-16")[:-1], "UTF-8"),
         (None, "auto, exhaustive, sequential"),
     ],
 )

@@ -1,6 +1,7 @@
 #include "rayweld/model_io.h"
 
 #include <cstring>
+#include <functional>
 #include <set>
 #include <string>
 
@@ -67,6 +68,51 @@ TEST(ModelIoTest, ReadsTextFromWindows) {
              "5 1 0 0 0 0 0 0 7 empty.jpg\r\n\r\n9 0 1 0 0 0.1 2 3 7 c.jpg\r\n0.5 0.5 4");
   WriteBytes(folder / "points3D.txt", "4 1 2 1e-07 9 8 255 0.25 3 1 9 0\r\n");
   ExpectSmallModel(ReadModel(folder.path()));
+}
+
+std::string Replaced(std::string text, std::string_view old, std::string_view with) {
+  for (std::size_t at = text.find(old); at != std::string::npos;
+       at = text.find(old, at + with.size())) {
+    text.replace(at, old.size(), with);
+  }
+  return text;
+}
+
+TEST(ModelIoTest, ReadsTextHoweverAnEditorSavedIt) {
+  const auto utf16 = [](const std::string& text) {
+    std::string wide = "\xFF\xFE";
+    for (const char letter : Replaced(text, "\u00e7", "\xE7")) wide.append({letter, '\0'});
+    return wide;
+  };
+  const std::vector<std::function<std::string(const std::string&)>> edits{
+      [](const auto& text) { return Replaced(text, "\n", "\n\n \t\n"); },
+      [](const auto& text) { return Replaced(text, "\n\n", "\n"); },
+      [](const auto& text) { return Replaced(text, "\n", "\n# A note\n"); },
+      [](const auto& text) { return Replaced(text, "\n", "\r"); },
+      [](const auto& text) { return Replaced(Replaced(text, " ", "\t"), "a\tb", "a b"); },
+      [](const auto& text) { return Replaced(text, " 2", " +2"); },
+      utf16};
+  const ScratchFolder folder;
+  for (const auto& edit : edits) {
+    WriteModel(folder.path(), SmallModel(), {.format = ModelFormat::kText});
+    for (const char* name : {"cameras.txt", "images.txt", "points3D.txt"}) {
+      WriteBytes(folder / name, edit(ReadBytes(folder / name)));
+    }
+    SCOPED_TRACE(ReadBytes(folder / "images.txt"));
+    ExpectSmallModel(ReadModel(folder.path()));
+  }
+}
+
+TEST(ModelIoTest, TellsImagesWithNumbersForNamesFromFeatures) {
+  const ScratchFolder folder;
+  WriteBytes(folder / "cameras.txt", "1 SIMPLE_PINHOLE 640 480 500 320 240");
+  WriteBytes(folder / "images.txt",
+             "1 1 0 0 0 0 0 0 1 001\n\n2 1 0 0 0 0 0 0 1 002\n\n1 2 -1 3 4 -1 5 6 -1 7 8 -1\n");
+  WriteBytes(folder / "points3D.txt", "");
+  const Model model = ReadModel(folder.path());
+  ASSERT_EQ(model.views.size(), 2);
+  EXPECT_EQ(model.views[0].pixels.size(), 0);
+  EXPECT_EQ(model.views[1].pixels.size(), 4);
 }
 
 TEST(ModelIoTest, RefusesBrokenFilesByName) {
