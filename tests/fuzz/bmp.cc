@@ -1,0 +1,10 @@
+#include "fuzz/targets.h"
+#include "io/codecs.h"
+
+namespace rayweld::fuzz {
+
+void Bmp(std::string_view bytes) {
+  CheckPhoto(DecodeBmp(InputFile(AsFile(bytes)), Colours::kAsStored));
+}
+
+}  // namespace rayweld::fuzz

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "fuzz/targets.h"
+#include "io/colmap_records.h"
+#include "io/colmap_rigs.h"
+
+namespace rayweld::fuzz {
+
+/// The input's parts are the files `cameras`, `images`, `points3D`, `rigs` and `frames`. What they
+/// hold must come through a binary file unchanged.
+inline void ReadColmapModel(std::string_view bytes, decltype(&colmap::DecodeText) decode,
+                            decltype(&colmap::DecodeRigsText) decode_rigs) {
+  using colmap::RigTable;
+  using colmap::Table;
+  const std::vector<std::string_view> parts = Parts(bytes, 5);
+  auto part = parts.begin();
+  constexpr std::array kTables{Table::kCameras, Table::kImages, Table::kPoints};
+  Model model;
+  for (const Table table : kTables) decode(table, InputFile(AsFile(*part++)), model);
+  for (const View& view : model.views) {
+    Check(view.camera >= 0 && view.camera < std::ssize(model.cameras));
+  }
+  for (const auto [view, feature] : model.observations) {
+    Check(feature >= 0 && feature < std::ssize(model.views.at(view).pixels));
+  }
+
+  const colmap::PointIds ids = colmap::FindPointIds(model);
+  Model copy;
+  for (const Table table : kTables) {
+    colmap::DecodeBinary(table, InputFile(AsFile(colmap::EncodeBinary(table, model, ids))), copy);
+  }
+  Check(copy.track_offsets == model.track_offsets && copy.observations == model.observations);
+
+  for (const RigTable table : {RigTable::kRigs, RigTable::kFrames}) {
+    const colmap::RigRecords records = decode_rigs(table, InputFile(AsFile(*part++)));
+    const std::string binary = colmap::EncodeRigsBinary(records);
+    Check(colmap::EncodeRigsBinary(colmap::DecodeRigsBinary(table, InputFile(AsFile(binary)))) ==
+          binary);
+  }
+}
+
+}  // namespace rayweld::fuzz

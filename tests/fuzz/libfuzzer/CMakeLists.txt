@@ -1,0 +1,41 @@
+# The fuzzers, for `./run fuzz`. They are a project of their own, so that Clang compiles only the
+# parsers.
+cmake_minimum_required(VERSION 3.25)
+project(rayweld_fuzz LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../../..)
+include_directories(${root} ${root}/include ${root}/src ${root}/tests)
+add_compile_definitions(RAYWELD_WITH_CUDA=0 RAYWELD_DEFAULT_DATA="" _GLIBCXX_ASSERTIONS)
+set(sanitizers address,undefined,float-cast-overflow)
+add_compile_options(-O1 -g1 -fsanitize=fuzzer-no-link,${sanitizers} -fno-sanitize-recover=all
+                    -Wno-deprecated-declarations)
+add_link_options(-fsanitize=fuzzer,${sanitizers})
+
+add_library(common OBJECT ../targets.cc ${root}/tests/support/files.cc ${root}/src/io/files.cc)
+target_link_libraries(common PUBLIC fmt)
+
+# tests/fuzz/NAME.cc defines the function. The sources are relative to the repository.
+function(add_fuzzer name function)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "SOURCES;LIBRARIES")
+  list(TRANSFORM arg_SOURCES PREPEND ${root}/)
+  add_executable(${name} main.cc ../${name}.cc ${arg_SOURCES})
+  target_compile_definitions(${name} PRIVATE RAYWELD_FUZZ_TARGET=${function})
+  target_link_libraries(${name} PRIVATE common ${arg_LIBRARIES})
+endfunction()
+
+set(models src/io/colmap_binary.cc src/io/colmap_records.cc)
+add_fuzzer(bal Bal
+  SOURCES src/io/bal_reader.cc src/io/compression.cc src/runtime/backend.cc src/runtime/context.cc
+          src/runtime/cpu.cc
+  LIBRARIES tbb z bz2)
+add_fuzzer(bmp Bmp SOURCES src/io/bmp.cc src/io/codecs.cc)
+add_fuzzer(colmap_binary ColmapBinary SOURCES ${models})
+add_fuzzer(colmap_text ColmapText SOURCES ${models} src/io/colmap_text.cc src/pipeline/pair_list.cc)
+add_fuzzer(database Database SOURCES compat/colmap/database.cc compat/colmap/sqlite.cc
+  LIBRARIES sqlite3)
+add_fuzzer(jpeg Jpeg SOURCES src/io/codecs.cc src/io/exif.cc src/io/jpeg.cc LIBRARIES -ljpeg exif)
+add_fuzzer(pnm Pnm SOURCES src/io/pnm.cc src/io/codecs.cc)
+add_fuzzer(store Store
+  SOURCES src/io/staged_file.cc src/pipeline/block_store.cc src/pipeline/records.cc)
