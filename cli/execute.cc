@@ -4,11 +4,11 @@
 
 #include <cstdio>
 #include <cstdlib>
-#include <new>
 #include <nlohmann/json.hpp>
 
 #include "interrupt.h"
 #include "rayweld/error.h"
+#include "shortage.h"
 
 namespace rayweld::cli {
 namespace {
@@ -26,7 +26,9 @@ Status StatusOf(ErrorKind kind) {
   session.console().ClearBar();
   if (session.options().verbose) {
     const PeakMemory peak = session.peak_memory();
-    session.console().Detail(fmt::format("Peak memory: {:.0f} MB on the host, and {:.0f} MB in the device's buffers", peak.host_mb, peak.device_mb));
+    session.console().Detail(
+        fmt::format("Peak memory: {:.0f} MB on the host, and {:.0f} MB in the device's buffers",
+                    peak.host_mb, peak.device_mb));
   }
   if (result.contains("error")) {
     session.console().Complain("rayweld: " + result["error"].get<std::string>());
@@ -46,6 +48,7 @@ Status StatusOf(ErrorKind kind) {
 
 void Execute(Command& command, const CommonOptions& options) {
   HandleInterrupts(options.json);
+  ExitOnUncaughtShortage();
   Session session(options);
   Json result{{"device", nullptr}};
   Status status = Status::kFailed;
@@ -55,10 +58,9 @@ void Execute(Command& command, const CommonOptions& options) {
   } catch (const Error& error) {
     result["error"] = error.kind() == ErrorKind::kCancelled ? "interrupted" : error.what();
     status = StatusOf(error.kind());
-  } catch (const std::bad_alloc&) {
-    result["error"] = "out of memory; close other programs, or make the job smaller";
   } catch (const std::exception& error) {
-    result["error"] = error.what();
+    const char* shortage = DescribeShortage(error);
+    result["error"] = shortage != nullptr ? shortage : error.what();
   }
   Finish(session, result, status);
 }

@@ -2,10 +2,10 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
-#include <new>
 #include <string_view>
 
 #include "call.h"
+#include "cli/shortage.h"
 #include "rayweld/system.h"
 
 namespace rayweld::stand_in {
@@ -63,14 +63,13 @@ void Run(std::span<char* const> words) {
 }  // namespace rayweld::stand_in
 
 int main(int argc, char** argv) try {
+  rayweld::cli::ExitOnUncaughtShortage();
   rayweld::stand_in::Run({argv + 1, argv + argc});
-} catch (const std::bad_alloc&) {
-  std::fputs("rayweld-colmap: out of memory; close other programs, or make the job smaller\n",
-             stderr);
-  return 1;
 } catch (const std::exception& exception) {
+  const char* shortage = rayweld::cli::DescribeShortage(exception);
   rayweld::cli::Console(rayweld::cli::Verbosity::kQuiet)
-      .Complain(std::string("rayweld-colmap: ") + exception.what());
+      .Complain(std::string("rayweld-colmap: ") +
+                (shortage != nullptr ? shortage : exception.what()));
   const auto* error = dynamic_cast<const rayweld::Error*>(&exception);
   using enum rayweld::ErrorKind;
   return error == nullptr || error->kind() == kDevice || error->kind() == kOutOfMemory ? 1 : 2;

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <new>
 
 #define HEIF(name) RAYWELD_IMPORT(kHeic, heif_##name)
 
@@ -14,6 +15,10 @@ namespace {
 
 void Check(const heif_error& error) {
   if (error.code == heif_error_Ok) return;
+  if (error.code == heif_error_Memory_allocation_error &&
+      error.subcode != heif_suberror_Security_limit_exceeded) {
+    throw std::bad_alloc();
+  }
   if (error.subcode == heif_suberror_End_of_data) RefuseCutShort();
   Refuse("cannot decode this HEIC ({}); copy it again, or convert it with `{}`", error.message,
          kHeic.conversion);

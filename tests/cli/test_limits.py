@@ -29,8 +29,8 @@ def limited(cpu):
     if b"libasan" in Path(cpu.path).read_bytes():
         pytest.skip("AddressSanitizer does not start under a limit on memory")
 
-    def run(*words, program="", status=2, seconds=1):
-        script = f'ulimit -t {seconds} -d 195312 && exec "$@"'
+    def run(*words, program="", status=2, seconds=1, kilobytes=195_312):
+        script = f'ulimit -t {seconds} -d {kilobytes} && exec "$@"'
         threads = () if program else ("--threads", "2")
         command = ["bash", "-c", script, "-", cpu.path + program, *map(str, words), *threads]
         hidden = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
@@ -230,3 +230,12 @@ def test_running_out_of_memory_is_an_error(limited, tmp_path, side):
         ("-colmap", "feature_extractor", "--image_path", photo.parent, *full),
     ):
         assert "out of memory" in limited(*words, program=program, status=1, seconds=60)
+
+
+def test_no_room_for_a_thread_is_an_error(limited, capture, tmp_path):
+    paths = ("--image_path", capture / "images", "--database_path", tmp_path / "a.db")
+    for program, *words in (
+        ("", "extract", capture / "images", "-o", tmp_path),
+        ("-colmap", "feature_extractor", *paths),
+    ):
+        assert "out of memory" in limited(*words, program=program, status=1, kilobytes=6000)
