@@ -21,7 +21,7 @@ install(DIRECTORY licenses TYPE DOC)
 
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/rayweld)
 install(EXPORT rayweld NAMESPACE rayweld:: FILE rayweld-config.cmake DESTINATION ${package})
-write_basic_package_version_file(rayweld-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(rayweld-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/rayweld-config-version.cmake DESTINATION ${package})
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -21,7 +21,10 @@ class DirectSolver {
         unknown_at_(ToDevice(context, plan.unknown_at)),
         cholesky_(context, plan.structure),
         jacobians_(context, visibility.view().observations()),
-        sums_(Zeros<FixedPoint>(context, cholesky_.values().size())) {}
+        sums_(Zeros<FixedPoint>(context, cholesky_.values().size())) {
+    // For their padding, which only a GPU's wide loads take along.
+    if (context.device() == Device::kCuda) Zero(context, jacobians_.span());
+  }
 
   StoreJacobians<Residual> use() { return {jacobians_}; }
   /// Of each unknown in the solution.

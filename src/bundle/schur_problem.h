@@ -30,8 +30,9 @@ class SchurProblem final : public LeastSquares {
         choice_(context, visibility, unknowns_, solver, sizeof(ReducedJacobians<Residual>)),
         current_(context, visibility.view(), unknowns_.count()),
         candidate_(context, visibility.view(), unknowns_.count()),
-        rough_views_(context, current_.views.size()),
-        rough_points_(context, current_.points.size()),
+        // Stores skip the padding of these records, and wide loads take it along.
+        rough_views_(Zeros<Staggered<typename Residual::RoughView>>(context, current_.views.size())),
+        rough_points_(Zeros<RoughPoint<Real>>(context, current_.points.size())),
         factors_(context, current_.points.size()),
         dampings_(context, current_.points.size()),
         view_steps_(Zeros<Staggered<ViewStep>>(context, current_.views.size())),
@@ -101,7 +102,7 @@ class SchurProblem final : public LeastSquares {
 
   struct State {
     State(Context& context, const VisibilityView& visibility, int unknowns)
-        : views(context, visibility.views),
+        : views(Zeros<typename Residual::View>(context, visibility.views)),
           points(context, visibility.points()),
           priors(context, unknowns),
           misfits(context, visibility.observations()) {}

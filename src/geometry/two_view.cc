@@ -37,7 +37,8 @@ Buffer<Intrinsics<float>> UploadIntrinsics(Context& context, std::span<const Cam
 ViewGraph FitPairs(Context& context, Span<const ImagePair> pairs, Span<const int> offsets,
                    Span<Correspondence> pixels, const VerifyOptions& options) {
   Validate(options.ransac);
-  ViewGraph graph{.fits = {context, offsets.size() - 1}, .is_inlier = {context, pixels.size()}};
+  // A fit has padding, which would otherwise reach the host unset.
+  ViewGraph graph{.fits = Zeros<TwoViewFit>(context, offsets.size() - 1), .is_inlier = {context, pixels.size()}};
   Buffer<float> focal_px;
   const auto fit = [&]<class Model>() {
     Run(context, Ransac<Model>{.offsets = offsets,

@@ -30,7 +30,7 @@ FeatureSet AllocateFeatures(Context& context, int image_count, int capacity) {
           size);
   return {.capacity = capacity,
           .counts = Zeros<int>(context, image_count),
-          .keypoints = {context, size},
+          .keypoints = Zeros<Keypoint>(context, size),  // The mapper copies whole slots.
           .descriptors = {context, size},
           .capped = Zeros<std::uint8_t>(context, image_count)};
 }

@@ -77,7 +77,8 @@ __device__ void FilterTile(const typename Tiles::Column& column, const Filter& d
 
   const int first = WarpTeam::rank() * kLaneColumns;
   const int x = Tiles::Scaled(static_cast<int>(blockIdx.x) * Tiles::kWidth + first);
-  if (first >= Tiles::kWidth || x >= output.width) return;
+  // Detection loads four samples at a time, so the last four of a row are written whole.
+  if (first >= Tiles::kWidth || x >= RoundUp(output.width, 4)) return;
   constexpr int kWarps = kColumns / kWarpSize;
   UNROLL for (int pass = 0; pass < kRows / kWarps; ++pass) {
     const int row = pass * kWarps + static_cast<int>(threadIdx.x) / kWarpSize;
@@ -172,7 +173,8 @@ void LaunchIngest(Cuda& cuda, Ingest step) {
 template <class Design>
 void LaunchHalve(Cuda& cuda, const Halve& step) {
   using Tiles = Tiling<Resize::kHalve, kHalvingRadius<Design>>;
-  LaunchChained<HalveKernel<Tiles>>(cuda, Tiles::Shape(step.input.width, step.input.height), step);
+  const int width = 2 * RoundUp(step.output.width, 4);
+  LaunchChained<HalveKernel<Tiles>>(cuda, Tiles::Shape(width, step.input.height), step);
 }
 
 }  // namespace

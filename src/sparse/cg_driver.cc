@@ -32,7 +32,7 @@ CgDriver::CgDriver(Context& context, std::span<const int> block_offsets, int pro
       vectors_(context, std::int64_t{5} * unknowns_),
       z_dot_w_(context, product_parts),
       dots_(context, 2 * (part_offsets_.size() - 1)),
-      states_(context, part_offsets_.size() - 1) {}
+      states_(Zeros<CgState>(context, part_offsets_.size() - 1)) {}
 
 CgView CgDriver::view() {
   const auto vector = [&](std::int64_t i) {
