@@ -1,7 +1,10 @@
 // The driver of bundle/iterative_steps.h.
 #pragma once
 
+#include <optional>
+
 #include "bundle/iterative_steps.h"
+#include "bundle/stored_product.h"
 #include "sparse/cg_driver.h"
 
 namespace rayweld {
@@ -11,14 +14,18 @@ class IterativeSolver {
   using Real = Residual::Real;
 
  public:
-  IterativeSolver(Context& context, const VisibilityView& visibility, const Unknowns& unknowns,
+  IterativeSolver(Context& context, const Visibility& visibility, const Unknowns& unknowns,
                   const DeviceUnknowns& on_device)
       : unknowns_(on_device),
         cg_(context, unknowns.block_offsets, on_device.shares_by_unknown.view().parts()),
-        triangles_(context, std::int64_t{visibility.chunk_count()} *
+        triangles_(context, std::int64_t{visibility.view().chunk_count()} *
                                 SumDiagonalBlocks<Residual>::Sum::kSize),
-        shares_(context, std::int64_t{visibility.chunk_count()} * Residual::kViewSize),
-        solution_(context, unknowns.count()) {}
+        shares_(context, std::int64_t{visibility.view().chunk_count()} * Residual::kViewSize),
+        solution_(context, unknowns.count()) {
+    if (StoredProduct<Residual>::Fits(context, visibility.view())) {
+      stored_.emplace(context, visibility);
+    }
+  }
 
   SumDiagonalBlocks<Residual> use() { return {triangles_}; }
 
@@ -33,27 +40,34 @@ class IterativeSolver {
                                     .blocks = cg_.preconditioner().view()});
     cg_.preconditioner().Invert(context);
     const CgView cg = cg_.view();
-    cg_.Queue(context,
-              UpdateCg<SpreadToViews<Residual>>{.cg = cg,
-                                                .b = system.right_side,
-                                                .x = solution_,
-                                                .limits = limits,
-                                                .publish = {.slot_offsets = unknowns_.slot_offsets,
-                                                            .slots = unknowns_.slots,
-                                                            .unknown_of_slot = unknowns_.of_slot,
-                                                            .scales = system.scales,
-                                                            .z = cg.z,
-                                                            .view_steps = linear.view_steps}},
-              SumSegments<PullPoints<Residual>>{.body = {linear},
-                                                .segments = linear.objective.visibility.by_point},
-              PushViews<Residual>{.linear = linear, .shares = shares_},
-              SumSegments<GatherProduct<Real>>{.body = {.share_of = unknowns_.shares,
-                                                        .shares = shares_,
-                                                        .system = system,
-                                                        .z = cg.z,
-                                                        .w = cg.w},
-                                               .segments = by_unknown,
-                                               .totals = cg.z_dot_w});
+    const UpdateCg<SpreadToViews<Residual>> update{
+        .cg = cg,
+        .b = system.right_side,
+        .x = solution_,
+        .limits = limits,
+        .publish = {.slot_offsets = unknowns_.slot_offsets,
+                    .slots = unknowns_.slots,
+                    .unknown_of_slot = unknowns_.of_slot,
+                    .scales = system.scales,
+                    .z = cg.z,
+                    .view_steps = linear.view_steps}};
+    const SumSegments<GatherProduct<Real>> gather{.body = {.share_of = unknowns_.shares,
+                                                           .shares = shares_,
+                                                           .system = system,
+                                                           .z = cg.z,
+                                                           .w = cg.w},
+                                                  .segments = by_unknown,
+                                                  .totals = cg.z_dot_w};
+    if (stored_) {
+      stored_->Store(context.backend().cpu(), linear);
+      using Multiply = StoredProduct<Residual>::Multiply;
+      cg_.RunOnCpu(context, update, Multiply{&*stored_, linear, shares_}, gather);
+    } else {
+      cg_.Queue(context, update,
+                SumSegments<PullPoints<Residual>>{.body = {linear},
+                                                  .segments = linear.objective.visibility.by_point},
+                PushViews<Residual>{.linear = linear, .shares = shares_}, gather);
+    }
     return solution_;
   }
 
@@ -66,6 +80,7 @@ class IterativeSolver {
   Buffer<Real> triangles_;
   Buffer<Real> shares_;
   Buffer<double> solution_;
+  std::optional<StoredProduct<Residual>> stored_;
 };
 
 }  // namespace rayweld

@@ -1,5 +1,5 @@
-// The linear model of the objective. Jacobians are recomputed wherever they are needed, which is
-// quicker than fetching them, and leaves memory for 29 million observations on a small card.
+// The linear model of the objective. Jacobians are recomputed wherever they are needed, which on a
+// GPU is quicker than fetching them, and leaves memory for 29 million observations on a small card.
 //
 // Observation a of a point has residual r_a and Jacobians C_a by its view and P_a by the point.
 // With V = Σ P_aᵀ P_a, its diagonal scaled by 1 + λ, V = L Lᵀ and Q_a = P_a L⁻ᵀ, eliminating the

@@ -71,6 +71,18 @@ struct alignas(16) ReducedJacobians {
   Mat<typename Residual::Real, Residual::kSize, 3> q;
 };
 
+template <class Residual>
+constexpr ReducedJacobians<Residual> Reduced(
+    const decltype(ReducedJacobians<Residual>::c)& by_view,
+    const decltype(ReducedJacobians<Residual>::q)& by_point, const PointFactor& factor) {
+  ReducedJacobians<Residual> reduced{.c = by_view};
+  UNROLL for (int row = 0; row < Residual::kSize; ++row) {
+    const auto q = Cast<typename Residual::Real>(factor.Times(Cast<double>(Row(by_point, row))));
+    UNROLL for (int k = 0; k < 3; ++k) reduced.q(row, k) = q[k];
+  }
+  return reduced;
+}
+
 /// Each chunk's share of the gradient and of D. `Use` is shown every observation's Jacobians too:
 /// it offers Sum, Add(place, jacobians, sum) and Finish(chunk, sum, team).
 template <class Residual, class Use>
@@ -99,11 +111,9 @@ struct SumViews {
       const Misfit<Residual> misfit = linear.misfits[LowIndex(seen)];
       const auto jacobians = linear.Differentiate(view, point.position.value, LowIndex(seen));
       const auto p = misfit.weight * jacobians.by_point;
-      ReducedJacobians<Residual> reduced{.c = misfit.weight * jacobians.by_view};
+      const auto reduced = Reduced<Residual>(misfit.weight * jacobians.by_view, p, factor);
       const auto value = misfit.value - p * point.pull.value;
       UNROLL for (int row = 0; row < Residual::kSize; ++row) {
-        const auto q = Cast<Real>(factor.Times(Cast<double>(Row(p, row))));
-        UNROLL for (int k = 0; k < 3; ++k) reduced.q(row, k) = q[k];
         UNROLL for (int k = 0; k < kViewSize; ++k) {
           sums(0, k) += reduced.c(row, k) * value[row];
           sums(1, k) += Square(reduced.c(row, k));

@@ -31,7 +31,8 @@ class SchurProblem final : public LeastSquares {
         current_(context, visibility.view(), unknowns_.count()),
         candidate_(context, visibility.view(), unknowns_.count()),
         // Stores skip the padding of these records, and wide loads take it along.
-        rough_views_(Zeros<Staggered<typename Residual::RoughView>>(context, current_.views.size())),
+        rough_views_(
+            Zeros<Staggered<typename Residual::RoughView>>(context, current_.views.size())),
         rough_points_(Zeros<RoughPoint<Real>>(context, current_.points.size())),
         factors_(context, current_.points.size()),
         dampings_(context, current_.points.size()),
@@ -130,7 +131,7 @@ class SchurProblem final : public LeastSquares {
       iterative_.reset();
       direct_.emplace(context_, visibility_, on_device_, *plan);
     } else if (!iterative_) {
-      iterative_.emplace(context_, visibility_.view(), unknowns_, on_device_);
+      iterative_.emplace(context_, visibility_, unknowns_, on_device_);
     }
   }
 

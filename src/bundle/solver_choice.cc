@@ -35,6 +35,7 @@ Costs CostsOn([[maybe_unused]] Context& context) {
             .tile_column = fast_doubles ? 9'000.0 : 30'000.0};
   }
 #endif
+  // An iteration counts as if it recomputed its Jacobians. That favours Cholesky's exact steps.
   return {.iteration = 5'000,
           .observation = 45,
           .term = 20,

@@ -22,7 +22,14 @@ class CgDriver {
   template <class Publish, class... Product>
   void Queue(Context& context, const UpdateCg<Publish>& update, const Product&... product) {
     Zero(context, states_.span());
-    QueueRounds(context, update.limits.max_iterations + 3, 1, update, product...);
+    Run(context, WholeLoop(update, product...));
+  }
+
+  /// The same for steps that only the CPU has.
+  template <class Publish, class... Product>
+  void RunOnCpu(Context& context, const UpdateCg<Publish>& update, const Product&... product) {
+    Zero(context, states_.span());
+    Run(context.backend().cpu(), WholeLoop(update, product...));
   }
 
   /// Waits for the queued work.
@@ -46,7 +53,7 @@ class CgDriver {
     while (last.outcome == CgState::kRunning) {
       context.backend().Report(
           {.stage = "solve", .done = last.iterations, .total = options.max_iterations});
-      QueueRounds(context, kRoundsAtOnce, kRoundsPerLook, update, product...);
+      Run(context, Loop(kRoundsAtOnce, kRoundsPerLook, update, product...));
       last = state(context);
     }
     update.limits = {.max_iterations = 0, .from_zero = false};
@@ -56,13 +63,17 @@ class CgDriver {
 
  private:
   template <class Update, class... Product>
-  void QueueRounds(Context& context, int rounds, int rounds_per_look, const Update& update,
-                   const Product&... product) {
-    Run(context, Repeat<Update, Product...>{.head = update,
-                                            .rest = {product...},
-                                            .stop = &states_.data()->outcome,
-                                            .rounds = rounds,
-                                            .rounds_per_look = rounds_per_look});
+  Repeat<Update, Product...> Loop(int rounds, int rounds_per_look, const Update& update,
+                                  const Product&... product) {
+    return {.head = update,
+            .rest = {product...},
+            .stop = &states_.data()->outcome,
+            .rounds = rounds,
+            .rounds_per_look = rounds_per_look};
+  }
+  template <class Update, class... Product>
+  auto WholeLoop(const Update& update, const Product&... product) {
+    return Loop(update.limits.max_iterations + 3, 1, update, product...);
   }
   void Validate(Span<const double> b, Span<const double> x, const CgOptions& options) const;
   static CgSummary Summarize(const CgState& solved, const CgState& measured);

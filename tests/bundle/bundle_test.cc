@@ -74,8 +74,28 @@ TEST_P(BundleTest, SaysHowManyBytesAProblemNeeds) {
   }
   ASSERT_THAT(message, testing::HasSubstr("needs about "));
   const double stated = std::stod(message.substr(message.find("about ") + 6));
-  AdjustBundle(context(), problem, options);
-  EXPECT_NEAR(stated, static_cast<double>(context().peak_buffer_bytes()), 0.3 * stated);
+  Context enough({.device = GetParam(), .memory_limit_bytes = 1.3 * stated});
+  AdjustBundle(enough, problem, options);
+  EXPECT_GT(static_cast<double>(enough.peak_buffer_bytes()), 0.7 * stated);
+}
+
+// The CPU stores Jacobians where it may, and recomputes them within the limit.
+TEST_P(BundleTest, AMemoryLimitChangesOnlyTheRounding) {
+  const BundleProblem start = Perturbed(MakeBundleScene({.points = 3000, .noise_px = 0.5}));
+  const BundleOptions options{.loss = Loss::kHuber,
+                              .fixed_views = {2},
+                              .fixed_points = {0, 1500},
+                              .max_iterations = 3,
+                              .linear_solver = LinearSolver::kConjugateGradients};
+  Context limited({.device = GetParam(), .memory_limit_bytes = 120 * start.observations.size()});
+  BundleProblem freely = start;
+  BundleProblem tightly = start;
+  const BundleSummary summary = AdjustBundle(context(), freely, options);
+  AdjustBundle(limited, tightly, options);
+  EXPECT_LT(summary.final_cost, 0.5 * summary.initial_cost);
+  EXPECT_NEAR(ReferenceCost(freely), ReferenceCost(tightly), 1e-3 * ReferenceCost(tightly));
+  EXPECT_EQ(context().peak_buffer_bytes() > limited.peak_buffer_bytes(),
+            GetParam() == Device::kCpu);
 }
 
 TEST_P(BundleTest, ASolverStartsAgainFromNewValues) {
