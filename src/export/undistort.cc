@@ -1,7 +1,5 @@
 #include "rayweld/undistort.h"
 
-#include <tbb/parallel_pipeline.h>
-
 #include <algorithm>
 #include <map>
 #include <set>
@@ -15,6 +13,7 @@
 #include "rayweld/files.h"
 #include "rayweld/image_io.h"
 #include "rayweld/image_ops.h"
+#include "runtime/ordered_pipeline.h"
 #include "runtime/run.h"
 
 namespace rayweld {
@@ -233,25 +232,14 @@ Model UndistortPhotos(Context& context, const Model& model, const fs::path& phot
   for (const View& view : model.views) ParseFile(photos / view.name, [](const InputFile&) {});
 
   Undistorter undistorter(context, model, options);
-  std::size_t next = 0;
-  const auto list = [&](tbb::flow_control& control) {
-    if (next == names.size()) control.stop();
-    return next++;
-  };
   const auto read = [&](std::size_t view) { return undistorter.Read(photos, view); };
   const auto resample = [&](Job job) {
     undistorter.Resample(job);
     return job;
   };
   const auto write = [&](const Job& job) { undistorter.Write(job, stage, names[job.view]); };
-  using tbb::filter_mode;
-  context.backend().cpu().Execute([&] {
-    tbb::parallel_pipeline(PhotosInFlight(context, model),
-                           tbb::make_filter<void, std::size_t>(filter_mode::serial_in_order, list) &
-                               tbb::make_filter<std::size_t, Job>(filter_mode::parallel, read) &
-                               tbb::make_filter<Job, Job>(filter_mode::serial_in_order, resample) &
-                               tbb::make_filter<Job, void>(filter_mode::parallel, write));
-  });
+  RunInOrder(context.backend().cpu(), names.size(), PhotosInFlight(context, model), read, resample,
+             write);
   return std::move(undistorter).Finish();
 }
 

@@ -1,7 +1,5 @@
 #include "pipeline/photo_features.h"
 
-#include <tbb/parallel_pipeline.h>
-
 #include <algorithm>
 #include <chrono>
 #include <map>
@@ -17,6 +15,7 @@
 #include "rayweld/image_ops.h"
 #include "rayweld/sift.h"
 #include "runtime/memory.h"
+#include "runtime/ordered_pipeline.h"
 #include "runtime/require.h"
 #include "runtime/run.h"
 
@@ -190,11 +189,6 @@ PhotoFeatures ExtractPhotoFeatures(Context& context, const std::filesystem::path
   Collector collector(context, static_cast<int>(names.size()), options, store);
   const PhotoLoader loader{folder, job_names.size(), options, store};
   DeviceDecoder decoder(context, loader, job_names, names.size());
-  std::size_t next = 0;
-  const auto list = [&](tbb::flow_control& control) {
-    if (next == names.size()) control.stop();
-    return next++;
-  };
   const auto load = [&](std::size_t i) { return loader.Load(names[i], decoder.jpegs()); };
   const auto collect = [&](PhotoJob job) {
     std::vector<PhotoJob> due;
@@ -206,15 +200,8 @@ PhotoFeatures ExtractPhotoFeatures(Context& context, const std::filesystem::path
   const auto save = [&](const std::vector<PhotoJob>& jobs) {
     for (const PhotoJob& job : jobs) collector.Save(job);
   };
-  context.backend().cpu().Execute([&] {
-    tbb::parallel_pipeline(
-        PhotosInFlight(folder, names),
-        tbb::make_filter<void, std::size_t>(tbb::filter_mode::serial_in_order, list) &
-            tbb::make_filter<std::size_t, PhotoJob>(tbb::filter_mode::parallel, load) &
-            tbb::make_filter<PhotoJob, std::vector<PhotoJob>>(tbb::filter_mode::serial_in_order,
-                                                              collect) &
-            tbb::make_filter<std::vector<PhotoJob>, void>(tbb::filter_mode::parallel, save));
-  });
+  RunInOrder(context.backend().cpu(), names.size(), PhotosInFlight(folder, names), load, collect,
+             save);
   store.Flush();
   return std::move(collector).Finish();
 }
