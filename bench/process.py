@@ -126,7 +126,7 @@ def main() -> int:
                 case |= {"error_occurred": True, "error_message": str(error)}
             shown = ("real_time", "registered", "points", "reprojection_px", "auc_1", "auc_5")
             figures = "  ".join(f"{key} {case[key]:.5g}" for key in shown if key in case)
-            print(f"{case['name']:<40}{figures or 'failed'}", flush=True)
+            print(f"{case['name']:<44}{figures or 'failed'}", flush=True)
             cases.append(case)
     args.out.write_text(json.dumps({"context": info, "benchmarks": cases}, indent=1))
     return int(any("error_occurred" in case for case in cases))

@@ -41,7 +41,9 @@ class Inputs:
             height = round((megapixels * 1e6 / 1.5) ** 0.5)
             size = ["--photos", count, "--width", height * 3 // 2, "--height", height]
             path = ["--path", "survey" if count > 2 else "orbit"]
-            json_from(self.program, "demo", folder, *size, *path, "--render-only", "--json")
+            json_from(
+                self.program, "demo", folder, *size, *path, "--render-only", "--json", "--quiet"
+            )
         return folder / "images"
 
     def problem(self, layout: str, *counts: int) -> Path:
@@ -94,7 +96,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, required=True, help="the JSON file to write")
     parser.add_argument("--program", default=str(built) if built.exists() else "rayweld")
-    parser.add_argument("--repeats", type=int, default=3, help="the median time counts")
+    parser.add_argument("--repeats", type=int, default=1, help="the median time counts")
     args = parser.parse_args()
     if not (SHARED / "tools").is_dir():
         print(f"scaling: skipped, for want of {SHARED / 'tools'}")

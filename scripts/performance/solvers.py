@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .results import Cases, Rows, race, speed_up, time, whole
+from .results import Case, Cases, Rows, race, speed_up, time, whole
 
 # Observations, and the time in ms of Caspar, which rayweld-bench does not run.
 PROBLEMS: dict[str, tuple[int, float | str]] = {
@@ -15,9 +15,18 @@ PROBLEMS: dict[str, tuple[int, float | str]] = {
     "generated-final-13682": (28_987_644, "not in 5,700"),
 }
 
+# Ceres 2.2 with 16 threads, where its whole runs take minutes and are often left out.
+CERES_MS = {"generated-ladybug-646": 5037, "generated-dubrovnik-356": 9236}
+
 
 def label(name: str) -> str:
     return name.replace("generated-", "generated ").capitalize()
+
+
+def problems(cases: Cases, prefix: str) -> dict[str, Case]:
+    """In the order of PROBLEMS, and then the others."""
+    found = cases.below(prefix)
+    return {name: found[name] for name in (*PROBLEMS, *found) if name in found}
 
 
 def bundle(cases: Cases) -> Rows:
@@ -33,8 +42,10 @@ def bundle(cases: Cases) -> Rows:
 
 def bundle_cpu(cases: Cases) -> Rows:
     rows = [["Problem", "rayweld (ms)", "Ceres (ms)", "Speed-up", "Reading the file (ms)"]]
-    for name, case in cases.below("cpu/bundle/").items():
-        times = race(case["ms"], cases.ms(f"peer/ceres/bundle/{name}"))
+    for name, case in problems(cases, "cpu/bundle/").items():
+        peer_ms = cases.ms(f"peer/ceres/bundle/{name}")
+        times = race(case["ms"], peer_ms or CERES_MS.get(name))
+        times[1] += "†" * (peer_ms is None and name in CERES_MS)
         rows.append([label(name), *times, time(cases.ms(f"cpu/read_bal/{name}"))])
     return rows
 
@@ -42,7 +53,7 @@ def bundle_cpu(cases: Cases) -> Rows:
 def outliers(cases: Cases) -> Rows:
     rows = [["Problem", "GPU (ms)", "CPU (ms)", "Ceres (ms)", "Cost, GPU", "CPU", "Ceres"]]
     for loss in ("huber", "cauchy"):
-        for name in cases.below(f"gpu/bundle_{loss}/"):
+        for name in problems(cases, f"gpu/bundle_{loss}/"):
             runs = [cases[f"{who}/bundle_{loss}/{name}"] for who in ("gpu", "cpu", "peer/ceres")]
             figures = [time(run["ms"]) for run in runs] + [whole(run["cost"]) for run in runs]
             rows.append([f"{label(name)}, {loss.capitalize()}", *figures])
@@ -52,7 +63,7 @@ def outliers(cases: Cases) -> Rows:
 def cg(cases: Cases, ours: str, peer: str, peer_label: str) -> Rows:
     solvers = ["`NormalEquations` (ms)", "Speed-up", "`CgSolver` (ms)", "Speed-up"]
     rows = [["Problem", "Non-zeros", "Iterations", f"{peer_label} (ms)", *solvers]]
-    for name, case in cases.below(f"{ours}/normal_cg/").items():
+    for name, case in problems(cases, f"{ours}/normal_cg/").items():
         peer_ms = cases.ms(f"peer/{peer}/cg/{name}")
         rows.append(
             [label(name), whole(case["non_zeros"]), whole(case["iterations"]), time(peer_ms)]
@@ -73,7 +84,7 @@ def cg_cpu(cases: Cases) -> Rows:
 def preconditioners(cases: Cases) -> Rows:
     times = ["GPU (ms)", "CPU (ms)"]
     rows = [["Problem", "Block-Jacobi: iterations", *times, "Schur complement: iterations", *times]]
-    for name in cases.below("gpu/block_cg/"):
+    for name in problems(cases, "gpu/block_cg/"):
         rows.append([label(name)])
         for method in ("block", "schur"):
             case = cases[f"gpu/{method}_cg/{name}"]
