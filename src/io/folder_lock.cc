@@ -46,6 +46,9 @@ FolderLock::FolderLock(const std::filesystem::path& folder) {
        folder.string());
 }
 
-FolderLock::~FolderLock() { close(descriptor_); }
+FolderLock::~FolderLock() {
+  flock(descriptor_, LOCK_UN);  // A child that was forked meanwhile would otherwise keep it.
+  close(descriptor_);
+}
 
 }  // namespace rayweld

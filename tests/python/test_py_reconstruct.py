@@ -2,6 +2,7 @@ import dataclasses
 import io
 import os
 import shutil
+import signal
 
 import numpy as np
 import pytest
@@ -86,3 +87,24 @@ def test_a_broken_model_is_refused(solved, tmp_path):
             rayweld.bundle_adjust(broken)
         with pytest.raises(rayweld.ArgumentError, match=message):
             rayweld.write_colmap(tmp_path, broken)
+
+
+def test_a_forked_child_does_not_keep_the_folder_locked(village, tmp_path):
+    children = []
+
+    def fork(*_):
+        if not children:
+            children.append(os.fork())
+            if children == [0]:
+                signal.pause()
+                os._exit(0)
+
+    options = {"device": "cpu", "max_features": 300}
+    try:
+        rayweld.reconstruct(village / "images", tmp_path, progress=fork, **options)
+        assert rayweld.reconstruct(village / "images", tmp_path, **options).models
+    finally:
+        for child in children:
+            os.kill(child, signal.SIGKILL)
+            os.waitpid(child, 0)
+    assert children
