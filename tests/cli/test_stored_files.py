@@ -106,3 +106,12 @@ def test_features_are_written_as_they_were(cpu, tmp_path):
     # Processors round differently, which may change a few levels of the photo.
     assert_allclose(now[:, :4], then[:, :4], atol=0.05)
     assert_allclose(now[:, 4:], then[:, 4:], atol=3)
+
+
+def test_a_list_of_written_files(cpu, tmp_path):
+    (tmp_path / "images").mkdir()
+    for name in ("0000", "0001", "0002", "0003"):
+        (tmp_path / f"images/{name}.jpg").touch()
+    (tmp_path / ".rayweld-written").write_bytes((STORED / "written").read_bytes())
+    cpu.run("demo", tmp_path, "--photos", 2, "--width", 16, "--height", 16, "--render-only")
+    assert sorted(path.stem for path in tmp_path.rglob("*.jpg")) == ["0000", "0001", "0003"]
