@@ -38,7 +38,8 @@ ViewGraph FitPairs(Context& context, Span<const ImagePair> pairs, Span<const int
                    Span<Correspondence> pixels, const VerifyOptions& options) {
   Validate(options.ransac);
   // A fit has padding, which would otherwise reach the host unset.
-  ViewGraph graph{.fits = Zeros<TwoViewFit>(context, offsets.size() - 1), .is_inlier = {context, pixels.size()}};
+  ViewGraph graph{.fits = Zeros<TwoViewFit>(context, offsets.size() - 1),
+                  .is_inlier = {context, pixels.size()}};
   Buffer<float> focal_px;
   const auto fit = [&]<class Model>() {
     Run(context, Ransac<Model>{.offsets = offsets,

@@ -2,8 +2,8 @@
 
 #include <hwy/targets.h>
 
+#include <algorithm>
 #include <cstdlib>
-#include <span>
 #include <string_view>
 
 #include "rayweld/system.h"
@@ -17,12 +17,10 @@ namespace {
 bool UseNarrowerSimdTarget(std::string_view name) {
   hwy::SetSupportedTargetsForTest(0);
   const auto targets = hwy::SupportedAndGeneratedTargets();
-  for (const auto target : std::span(targets).subspan(1)) {
-    if (hwy::TargetName(target) != name) continue;
-    hwy::SetSupportedTargetsForTest(target);
-    return true;
-  }
-  return false;
+  const auto found = std::ranges::find(targets, name, hwy::TargetName);
+  if (found == targets.begin() || found == targets.end()) return false;
+  hwy::SetSupportedTargetsForTest(*found);
+  return true;
 }
 
 }  // namespace

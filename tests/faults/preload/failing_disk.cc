@@ -1,7 +1,7 @@
 // For LD_PRELOAD. It counts a program's changes to the disk, and at the one numbered FAULT_AT does
-// what FAULT says: `kill` and `interrupt` raise a signal, and `full` fails that call and every later
-// one that needs space. With FAULT_PLAIN_DISK there are no hard links, exchanges or unnamed files.
-// "fault" appears on standard error once the number is reached.
+// what FAULT says: `kill` and `interrupt` raise a signal, and `full` fails that call and every
+// later one that needs space. With FAULT_PLAIN_DISK there are no hard links, exchanges or unnamed
+// files. "fault" appears on standard error once the number is reached.
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/stat.h>
