@@ -10,6 +10,10 @@ import pytest
 
 import rayweld
 
+# On every system, this makes Ray use loopback and not probe for an outside address. Ray reads it
+# once, in whichever test imports it first.
+os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+
 
 def need_gpu():
     if not rayweld.gpus():

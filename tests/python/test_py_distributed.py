@@ -19,10 +19,9 @@ def ray(package_path):
         Path(home, "ray_bootstrap_config.yaml").write_text("{}")
         patch.setenv("HOME", home)
         patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
-        # On every system, this makes Ray use loopback and not probe for an outside address.
-        patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
         patch.setenv("PYTHONPATH", package_path)
         ray = pytest.importorskip("ray")
+        assert not ray._private.ray_constants.ENABLE_RAY_CLUSTER  # See conftest.py.
         assert ray.util.get_node_ip_address() == "127.0.0.1"
         importlib.import_module("rayweld.distributed")
         ray.init(
