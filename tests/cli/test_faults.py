@@ -78,13 +78,15 @@ class Trial:
         else:
             assert run.returncode == (2 if fault == "full" else 130), where
             assert now == self.old or (fault == "interrupt" and now == self.new), where
-            assert not leftovers(self.out.parent), where
+            # Ctrl-C does not wait for a block of the store. The next run clears that away.
+            assert all("store" in path.parts for path in leftovers(self.out.parent)), where
             assert fault != "full" or "free some space" in run.stderr, where
             assert ".rayweld-staged" not in run.stderr
         if run.returncode != 0:
             assert self.run().returncode == 0, where
             assert results(self.out) == self.new, where
-            assert not [path for path in leftovers(self.out.parent) if path.is_dir()], where
+            left = leftovers(self.out.parent)
+            assert not [path for path in left if path.is_dir() or "store" in path.parts], where
         return "fault" in run.stderr
 
     def survives_everywhere(self, fault, **how):
