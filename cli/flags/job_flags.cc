@@ -65,12 +65,18 @@ struct WordReader {
       Refuse("auto, exhaustive, sequential or a file that exists");
     }
   }
-  void operator()(std::vector<int>* numbers) const {
+  void operator()(std::optional<std::string>* text) const {
+    if (!word.empty()) *text = word;
+  }
+  template <class Number>
+    requires std::is_arithmetic_v<Number>
+  void operator()(std::vector<Number>* numbers) const {
     std::istringstream list(word);
     for (std::string item; std::getline(list, item, ',');) {
       const char* last = item.data() + item.size();
       if (item.empty() || std::from_chars(item.data(), last, numbers->emplace_back()).ptr != last) {
-        Refuse("a list such as 2,4,8");
+        Refuse(std::is_integral_v<Number> ? "a list such as 2,4,8"
+                                          : "numbers such as 30 or 8.5,30");
       }
     }
   }

@@ -16,6 +16,9 @@ namespace rayweld {
 struct BundleView {
   int camera = 0;  ///< An index into BundleProblem::cameras. Views of one camera share intrinsics.
   Pose camera_from_world;
+  /// An index into BundleProblem::frames. The first view of a frame gives it its pose and velocity.
+  std::optional<int> frame;
+  std::optional<Velocity> velocity;  ///< It counts where the camera has a readout_s.
 };
 
 struct BundleObservation {
@@ -30,6 +33,8 @@ struct BundleProblem {
   std::vector<BundleView> views;
   std::vector<std::array<double, 3>> points;
   std::vector<BundleObservation> observations;
+  std::vector<Rig> rigs;
+  std::vector<RigFrame> frames;
 };
 
 /// Applied to each observation's squared error s, with scale c, as in Ceres.
@@ -46,6 +51,28 @@ struct IntrinsicPrior {
   int parameter = 0;  ///< An index into Camera::parameters.
   double mean = 0;
   double deviation = 1;
+};
+
+/// Such a belief about where a view's camera stands, along each of the world's axes. An infinite
+/// deviation leaves that axis free. As for all priors, a deviation counts as one pixel does.
+struct PositionPrior {
+  int view = 0;
+  std::array<double, 3> mean{};
+  std::array<double, 3> deviation{1, 1, 1};
+};
+
+/// The same about a point, such as a surveyed one. A point has at most one.
+struct PointPrior {
+  int point = 0;
+  std::array<double, 3> mean{};
+  std::array<double, 3> deviation{1, 1, 1};
+};
+
+struct VelocityPrior {
+  int view = 0;
+  Velocity mean;
+  double angular_deviation_rad_s = 1;
+  double linear_deviation = 1;
 };
 
 struct FixedIntrinsic {
@@ -88,6 +115,13 @@ struct BundleOptions {
 
   LinearSolver linear_solver = LinearSolver::kAuto;
   Precision precision = Precision::kMixed;
+  std::vector<PositionPrior> position_priors;
+  std::vector<PointPrior> point_priors;
+  /// The cameras whose pose in their rig is refined. A rig's reference camera has none.
+  std::vector<int> refined_rig_cameras;
+  /// Of the views that have one. Without priors, the velocities can flatten a scene.
+  bool refine_velocities = false;
+  std::vector<VelocityPrior> velocity_priors;
 };
 
 enum class BundleTermination : std::uint8_t {

@@ -20,6 +20,16 @@ struct GpsFix {
   double latitude_deg = 0;   ///< North is positive.
   double longitude_deg = 0;  ///< East is positive.
   std::optional<double> altitude_m;
+  std::optional<double> horizontal_accuracy_m;  ///< A standard deviation, if the receiver gave one.
+  std::optional<double> vertical_accuracy_m;
+  bool is_hemisphere_known = true;  ///< Otherwise the two angles may each have the wrong sign.
+};
+
+/// Where a drone's camera looked, as DJI states it.
+struct GimbalAngles {
+  double yaw_deg = 0;    ///< Clockwise from north.
+  double pitch_deg = 0;  ///< 0 is level, and -90 straight down.
+  double roll_deg = 0;
 };
 
 struct PhotoMetadata {
@@ -29,6 +39,10 @@ struct PhotoMetadata {
   std::optional<double> focal_px;  ///< In stored pixels, also if they were resized after capture.
   std::optional<GpsFix> gps;
   std::optional<double> taken_s;  ///< Seconds since 1970 by the camera's clock, in any time zone.
+  std::optional<GimbalAngles> gimbal;
+  std::optional<double> relative_altitude_m;  ///< Above the place of take-off.
+  std::optional<double> speed_m_s;            ///< Of a drone, over the ground.
+  bool is_panorama = false;                   ///< The picture is the whole sphere, equirectangular.
 };
 
 struct Photo {

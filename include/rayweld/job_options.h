@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
@@ -36,7 +37,8 @@ struct JobOption {
   /// The member that it sets. A front end knows how to read each type, and no option by name.
   std::variant<bool*, int*, std::uint64_t*, std::optional<int>*, std::vector<int>*,
                std::optional<std::filesystem::path>*, Choice, std::optional<Lens>*,
-               CalibrationField, decltype(PhotoOptions::pairs)*, StoreField>
+               CalibrationField, decltype(PhotoOptions::pairs)*, StoreField, std::vector<double>*,
+               std::optional<std::string>*>
       field;
   bool suits_rendered_photos = true;
   bool is_in_short_help = true;

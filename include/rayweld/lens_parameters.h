@@ -14,6 +14,8 @@ enum class LensParameterKind : std::uint8_t {
   kPrincipalPoint,  ///< In pixels.
   kRadial,          ///< A coefficient of distortion that moves a pixel along its radius.
   kTangential,      ///< A coefficient of the distortion that a decentred lens causes.
+  kThinPrism,       ///< A coefficient of the distortion that a tilted sensor causes.
+  kImageSize,       ///< Of a panorama, in pixels. It is never refined.
 };
 
 struct LensParameter {

@@ -53,6 +53,17 @@ struct PhotoOptions {
   Orient orient = Orient::kUpright;           ///< Unless the model is georeferenced.
   std::optional<std::filesystem::path> mask;  ///< One for all photos, beside their own.
   bool strict = false;                        ///< A doubtful model is also a `failure`.
+  bool fix_intrinsics = false;                ///< Given calibrations come out bit for bit.
+  bool camera_per_folder = false;  ///< Photos in different subfolders never share a camera.
+  /// In place of `camera_parameters`: OpenCV's or ROS's YAML file, for ReadCalibrations.
+  std::optional<std::filesystem::path> calibration;
+  std::optional<std::filesystem::path> rig;  ///< COLMAP's configuration, or Kalibr's camchain.
+  bool rolling_shutter = false;              ///< Fits a velocity for each frame.
+  /// From the first row to the last: one for all cameras, or one for each. By default estimated.
+  std::vector<double> readout_ms;
+  std::optional<std::filesystem::path> gcp;  ///< Control points: OpenDroneMap's gcp_list.txt.
+  std::optional<std::filesystem::path> geo;  ///< The photos' positions: OpenDroneMap's geo.txt.
+  std::optional<std::string> crs;            ///< Of the georeferenced outputs: "EPSG:N" or "utm".
 };
 
 /// What a report shows of a photo.

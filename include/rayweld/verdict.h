@@ -25,7 +25,10 @@ enum class WarningCode : std::uint8_t {
   kUndeterminedLens,
   kLensMisfit,  ///< The errors have a pattern that the lens model lacks.
   kUncertainPose,
-  kIncomplete,  ///< Many photos match the model's, and yet do not fit into it.
+  kIncomplete,            ///< Many photos match the model's, and yet do not fit into it.
+  kDoubtfulGeoreference,  ///< The model may be wrongly placed, turned or scaled on the map.
+  kWrongControlPoint,     ///< A mark or a coordinate was left out.
+  kRigMisfit,             ///< The photos contradict the rig, or do not show all that it needs.
 };
 
 constexpr std::string_view NameOf(Verdict verdict) {
@@ -34,9 +37,10 @@ constexpr std::string_view NameOf(Verdict verdict) {
 }
 
 constexpr std::string_view NameOf(WarningCode code) {
-  constexpr std::array kNames{"contradicted_pairs", "missing_matches",   "sequence_jump",
-                              "weak_join",          "undetermined_lens", "lens_misfit",
-                              "uncertain_pose",     "incomplete"};
+  constexpr std::array kNames{"contradicted_pairs",  "missing_matches",   "sequence_jump",
+                              "weak_join",           "undetermined_lens", "lens_misfit",
+                              "uncertain_pose",      "incomplete",        "doubtful_georeference",
+                              "wrong_control_point", "rig_misfit"};
   return kNames.at(static_cast<std::size_t>(code));
 }
 

@@ -21,7 +21,24 @@ from ._sessions import SHARED
 
 FilePath: TypeAlias = str | os.PathLike[str]
 Lens: TypeAlias = Literal[
-    "SIMPLE_PINHOLE", "PINHOLE", "SIMPLE_RADIAL", "RADIAL", "OPENCV", "OPENCV_FISHEYE"
+    "SIMPLE_PINHOLE",
+    "PINHOLE",
+    "SIMPLE_RADIAL",
+    "RADIAL",
+    "OPENCV",
+    "OPENCV_FISHEYE",
+    "FULL_OPENCV",
+    "FOV",
+    "SIMPLE_RADIAL_FISHEYE",
+    "RADIAL_FISHEYE",
+    "THIN_PRISM_FISHEYE",
+    "RAD_TAN_THIN_PRISM_FISHEYE",
+    "SIMPLE_DIVISION",
+    "DIVISION",
+    "SIMPLE_FISHEYE",
+    "FISHEYE",
+    "EUCM",
+    "EQUIRECTANGULAR",
 ]
 
 
@@ -39,7 +56,8 @@ class Camera:
     width: int
     height: int
     parameters: NDArray[np.float64]
-    """In COLMAP's order: one or two focal lengths, cx, cy, then the distortion."""
+    """In COLMAP's order: one or two focal lengths, cx, cy, then the distortion. A panorama has
+    only its width and height."""
     id: int = 1
 
 

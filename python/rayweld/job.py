@@ -54,6 +54,16 @@ class JobOptions(PhotoOptions, total=False):
         orient: "upright", which puts gravity along +y, or "none".
         mask: None. One mask for all photos, beside their own.
         strict: False. Whether a doubtful model is also a `failure`.
+        fix_intrinsics: False. Whether given calibrations come out bit for bit.
+        camera_per_folder: False. Whether each subfolder has cameras of its own.
+        calibration: None. OpenCV's, ROS's or Kalibr's YAML file, in place of `camera_parameters`.
+        rig: None. COLMAP's rig configuration, or Kalibr's camchain.
+        rolling_shutter: False. Fits a velocity for each frame.
+        readout_ms: With `rolling_shutter`, one time for all cameras or one for each. By default
+            they are estimated.
+        gcp: None. Control points to fit the model to: OpenDroneMap's gcp_list.txt.
+        geo: None. The photos' positions: OpenDroneMap's geo.txt.
+        crs: None. The coordinate system of a georeferenced model: "EPSG:N" or "utm".
         text: False. Also writes each model as text.
         keypoints: Your own, by each photo's name within the folder: `Features`, or (N, 2) in the
             pixels of the photo as it is stored, with the top-left one's centre at (0, 0).
@@ -68,6 +78,15 @@ class JobOptions(PhotoOptions, total=False):
     orient: Literal["upright", "none"]
     mask: FilePath | None
     strict: bool
+    fix_intrinsics: bool
+    camera_per_folder: bool
+    calibration: FilePath | None
+    rig: FilePath | None
+    rolling_shutter: bool
+    readout_ms: Sequence[float]
+    gcp: FilePath | None
+    geo: FilePath | None
+    crs: str | None
     text: bool
     keypoints: Mapping[str, Features | Array]
     matches: Mapping[tuple[str, str], Matches | Array]

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <type_traits>
 
 #include "base/require.h"
 #include "bundle/cameras/camera_problem.h"
+#include "bundle/cameras/camera_states.h"
 #include "bundle/cameras/camera_unknowns.h"
 #include "bundle/cameras/shared_intrinsics.h"
 #include "bundle/cameras/validate.h"
@@ -19,26 +21,28 @@ using Clock = std::chrono::steady_clock;
 
 struct Variant {
   Precision precision;
-  int slots;
+  int view_size;
   decltype(&MakeCameraProblem<FloatRadial>) make;
 };
 
+template <class Residual>
+constexpr Variant VariantOf() {
+  return {std::is_same_v<typename Residual::Real, float> ? Precision::kMixed : Precision::kDouble,
+          Residual::kViewSize, MakeCameraProblem<Residual>};
+}
+
 const Variant& ChooseVariant(const ProblemView& problem, const BundleOptions& options) {
-  static constexpr std::array<Variant, 5> kVariants{{
-      {Precision::kMixed, kRadialSlots, MakeCameraProblem<FloatRadial>},
-      {Precision::kMixed, kCentredSlots, MakeCameraProblem<FloatCentred>},
-      {Precision::kMixed, kIntrinsicSlots, MakeCameraProblem<FloatGeneral>},
-      {Precision::kDouble, kRadialSlots, MakeCameraProblem<DoubleRadial>},
-      {Precision::kDouble, kIntrinsicSlots, MakeCameraProblem<DoubleGeneral>},
-  }};
-  const int slots = SlotsNeeded(problem, options);
+  static constexpr std::array kVariants{VariantOf<FloatRadial>(),  VariantOf<FloatCentred>(),
+                                        VariantOf<FloatGeneral>(), VariantOf<FloatFull>(),
+                                        VariantOf<DoubleRadial>(), VariantOf<DoubleFull>()};
+  const int view_size = ViewSizeNeeded(problem, options);
   return *std::ranges::find_if(kVariants, [&](const Variant& variant) {
-    return variant.precision == options.precision && variant.slots >= slots;
+    return variant.precision == options.precision && variant.view_size >= view_size;
   });
 }
 
 /// The median of the centres of views that see anything.
-Vec3d Middle(std::span<const CameraState> states, const Visibility& visibility) {
+Vec3d Middle(std::span<const FullCameraState> states, const Visibility& visibility) {
   Vec3d middle{};
   for (int axis = 0; axis < 3; ++axis) {
     std::vector<double> values;
@@ -52,10 +56,11 @@ Vec3d Middle(std::span<const CameraState> states, const Visibility& visibility) 
   return middle;
 }
 
-std::optional<int> FirstNonFinite(const ProblemView& problem, std::span<const CameraState> states) {
+std::optional<int> FirstNonFinite(const ProblemView& problem,
+                                  std::span<const FullCameraState> states) {
   for (int i = 0; i < std::ssize(problem.observations); ++i) {
     const auto& [view, point, pixel] = problem.observations[i];
-    const Vec2d error = DoubleGeneral::Evaluate(states[view], {problem.points[point]}, {pixel});
+    const Vec2d error = DoubleFull::Evaluate(states[view], {problem.points[point]}, {pixel});
     if (!std::isfinite(SquaredNorm(error))) return i;
   }
   return std::nullopt;
@@ -85,9 +90,10 @@ class Adjustment {
         variant_(ChooseVariant(problem, options)),
         observations_(UploadObservations(context, problem)),
         solver_(variant_.make(context, observations_.visibility,
-                              NumberUnknowns(problem, options, variant_.slots),
+                              NumberUnknowns(problem, options, variant_.view_size),
                               {options.linear_solver, problem.cholesky_bytes})) {
     if (!problem.weights.empty()) weights_ = ToDevice(context, problem.weights);
+    if (!options.point_priors.empty()) UploadPointPriors(problem, options);
     if (options.fixed_points.empty()) return;
     std::vector<std::uint8_t> is_fixed(problem.points.size());
     for (const int point : options.fixed_points) is_fixed[point] = 1;
@@ -96,12 +102,12 @@ class Adjustment {
 
   BundleSummary Solve(const ProblemView& problem, const BundleOptions& options,
                       Clock::time_point start) {
-    const Unknowns unknowns = NumberUnknowns(problem, options, variant_.slots);
-    const std::vector<CameraState> views = CameraStates(problem);
+    const Unknowns unknowns = NumberUnknowns(problem, options, variant_.view_size);
+    std::vector<FullCameraState> views = CameraStates(problem, options);
     const auto upload = [&](const auto& from, const auto& to) {
       UploadBytes(context_, from.data(), to.data(), std::span(from).size_bytes());
     };
-    upload(views, solver_->state().views);
+    solver_->UploadViews(views);
     upload(unknowns.priors, solver_->state().priors);
     upload(problem.points, solver_->state().points);
 
@@ -110,6 +116,7 @@ class Adjustment {
                            .pixels = observations_.pixels,
                            .is_fixed_point = is_fixed_point_,
                            .weights = weights_,
+                           .point_priors = {beliefs_, belief_of_point_},
                            .origin = Middle(views, observations_.visibility)},
                           {.max_iterations = options.max_iterations,
                            .cost_tolerance = options.cost_tolerance,
@@ -120,18 +127,33 @@ class Adjustment {
     } else if (summary.final_cost < summary.initial_cost) {
       detail::CopyBytes(context_, solver_->state().points.data(), problem.points.data(),
                         problem.points.size_bytes());
-      StoreCameraStates(ToHost(context_, solver_->state().views), unknowns, problem);
+      solver_->DownloadViews(views);
+      StoreCameraStates(views, unknowns, problem);
     }
     return summary;
   }
 
  private:
+  void UploadPointPriors(const ProblemView& problem, const BundleOptions& options) {
+    std::vector<PointBelief> beliefs;
+    std::vector<int> of_point(problem.points.size(), PointPriors::kNone);
+    for (const auto& [point, mean, deviation] : options.point_priors) {
+      of_point[point] = static_cast<int>(beliefs.size());
+      beliefs.push_back({.point = point, .mean = {mean}});
+      for (int i = 0; i < 3; ++i) beliefs.back().weight[i] = 1 / Square(deviation[i]);
+    }
+    beliefs_ = ToDevice(context_, beliefs);
+    belief_of_point_ = ToDevice(context_, of_point);
+  }
+
   Context& context_;
   const Variant& variant_;
   Observations observations_;
   std::unique_ptr<CameraProblem> solver_;
   Buffer<std::uint8_t> is_fixed_point_;
   Buffer<ObservationWeight> weights_;
+  Buffer<PointBelief> beliefs_;
+  Buffer<int> belief_of_point_;
 };
 
 /// Validates, and builds `adjustment` unless that has been done.
@@ -154,7 +176,12 @@ BundleSummary Solve(Context& context, const ProblemView& problem, const BundleOp
 }
 
 ProblemView ViewOf(BundleProblem& problem) {
-  return {problem.cameras, problem.views, problem.points, problem.observations};
+  return {.cameras = problem.cameras,
+          .views = problem.views,
+          .points = problem.points,
+          .observations = problem.observations,
+          .rigs = problem.rigs,
+          .frames = problem.frames};
 }
 
 }  // namespace
@@ -166,14 +193,23 @@ class BundleSolver::State {
 
   BundleSummary Solve() {
     Require(Shape() == shape_,
-            "the problem's sizes, lenses or views' cameras have changed; make a new BundleSolver");
+            "the problem's sizes, lenses, rigs or views' cameras have changed; make a new "
+            "BundleSolver");
     return rayweld::Solve(context_, ViewOf(problem_), options_, adjustment_);
   }
 
  private:
   std::vector<std::size_t> Shape() const {
     std::vector shape{problem_.points.size(), problem_.observations.size(), problem_.views.size()};
-    for (const BundleView& view : problem_.views) shape.push_back(view.camera);
+    for (const BundleView& view : problem_.views) {
+      shape.insert(shape.end(), {static_cast<std::size_t>(view.camera),
+                                 static_cast<std::size_t>(view.frame.value_or(-1)),
+                                 static_cast<std::size_t>(view.velocity.has_value())});
+    }
+    for (const RigFrame& frame : problem_.frames) shape.push_back(frame.rig);
+    for (const Rig& rig : problem_.rigs) {
+      for (const RigCamera& camera : rig.cameras) shape.push_back(camera.camera);
+    }
     for (const Camera& camera : problem_.cameras) {
       shape.insert(shape.end(),
                    {static_cast<std::size_t>(camera.lens), static_cast<std::size_t>(camera.width),

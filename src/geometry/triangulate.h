@@ -63,10 +63,10 @@ HOST_DEVICE inline Vec3d Refine(std::span<const RayObservation> observations, co
     if (!observation.is_inlier) continue;
     const PlacedCamera& camera = *observation.camera;
     const Vec3d local = camera.camera_from_world * point;
-    const Mat<double, 2, 3> jacobian =
-        ProjectionJacobian(camera.intrinsics, local) * camera.camera_from_world.rotation;
+    const Mat<double, 2, 3> jacobian = MissJacobian(camera.intrinsics, local, observation.pixel) *
+                                       camera.camera_from_world.rotation;
     normal += Transpose(jacobian) * jacobian;
-    step -= Transpose(jacobian) * (Project(camera.intrinsics, local) - observation.pixel);
+    step -= Transpose(jacobian) * Miss(camera.intrinsics, local, observation.pixel);
   }
   return SolvePositive(normal, step) ? point + step : point;
 }
@@ -78,8 +78,8 @@ HOST_DEVICE inline double SquaredError(const RayObservation& observation, const 
   const Vec3d offset = point - camera.centre;
   const double depth = Dot(offset, observation.ray);
   if (depth <= 0 || Square(depth) < Square(kMinCosine) * SquaredNorm(offset)) return kInfinity;
-  return SquaredNorm(Project(camera.intrinsics, camera.camera_from_world.rotation * offset) -
-                     observation.pixel);
+  return SquaredNorm(
+      Miss(camera.intrinsics, camera.camera_from_world.rotation * offset, observation.pixel));
 }
 
 struct Support {

@@ -18,9 +18,10 @@ bool IsSingle(const PhotoOptions& options) {
 Lens LensOf(const PhotoOptions& options) { return options.lens.value_or(Lens::kSimpleRadial); }
 
 Camera GuessedCamera(Lens lens, const PhotoNote& photo, std::optional<double> focal_px) {
+  if (photo.metadata.is_panorama) lens = Lens::kEquirectangular;
   Camera camera = CentredCamera(lens, photo.width, photo.height,
                                 focal_px.value_or(GuessFocalPx(photo.width, photo.height)));
-  camera.has_focal_prior = focal_px.has_value();
+  camera.has_focal_prior = focal_px.has_value() || lens == Lens::kEquirectangular;
   return camera;
 }
 
@@ -65,14 +66,16 @@ MapperOptions MapperOptionsFor(const PhotoOptions& options) {
 Capture GuessCameras(std::span<const PhotoNote> photos, const PhotoOptions& options) {
   Capture capture;
   if (IsSingle(options)) capture.cameras.push_back(SingleCamera(photos, options));
-  std::map<std::tuple<std::string, std::string, int, int, std::optional<double>>, int> cameras;
+  std::map<std::tuple<std::string, std::string, int, int, std::optional<double>, bool>, int>
+      cameras;
   for (const PhotoNote& photo : photos) {
     capture.images.push_back({.name = photo.name, .metadata = photo.metadata});
     if (IsSingle(options)) continue;
     const PhotoMetadata& metadata = photo.metadata;
-    const auto [entry, is_new] = cameras.try_emplace(
-        {metadata.make, metadata.model, photo.width, photo.height, metadata.focal_px},
-        static_cast<int>(cameras.size()));
+    const auto [entry, is_new] =
+        cameras.try_emplace({metadata.make, metadata.model, photo.width, photo.height,
+                             metadata.focal_px, metadata.is_panorama},
+                            static_cast<int>(cameras.size()));
     if (is_new) capture.cameras.push_back(GuessedCamera(LensOf(options), photo, metadata.focal_px));
     capture.images.back().camera = entry->second;
   }

@@ -6,7 +6,8 @@ std::vector<JobOption> DescribeOptions(JobOptions& options) {
   // A new member stops these from compiling, so that it cannot miss the list below.
   auto& [photos, store, text, undistort, downscales, video, before_staging] = options;
   auto& [lens, single_camera, camera_parameters, masks, max_features, pairs, georeference,
-         store_folder, store_short_runs, gpu_jpeg, seed, orient, mask, strict] = photos;
+         store_folder, store_short_runs, gpu_jpeg, seed, orient, mask, strict, fix_intrinsics,
+         camera_per_folder, calibration, rig, rolling_shutter, readout_ms, gcp, geo, crs] = photos;
   auto& [frames] = video;
   return {
       {"undistort", "--undistort", "Also write what splat and NeRF trainers read", &undistort,
@@ -34,6 +35,22 @@ std::vector<JobOption> DescribeOptions(JobOptions& options) {
        Choice{reinterpret_cast<std::uint8_t*>(&orient), {"upright", "none"}}, true, false},
       {"mask", "--mask", "One mask for all photos; black is left out", &mask, true, false},
       {"strict", "--strict", "Fail if the model is doubtful", &strict, true, false},
+      {"fix_intrinsics", "--fix-intrinsics", "Keep a given calibration exactly as it is",
+       &fix_intrinsics, true, false},
+      {"camera_per_folder", "--camera-per-folder", "Each subfolder has cameras of its own",
+       &camera_per_folder, false, false},
+      {"calibration", "--calibration", "A calibration from OpenCV's, ROS's or Kalibr's YAML",
+       &calibration, false, false},
+      {"rig", "--rig", "COLMAP's rig configuration, or Kalibr's camchain", &rig, false, false},
+      {"rolling_shutter", "--rolling-shutter", "Allow for motion while the rows are read out",
+       &rolling_shutter, true, false},
+      {"readout_ms", "--readout-ms",
+       "With --rolling-shutter, the time from the first row to the last", &readout_ms, true, false},
+      {"gcp", "--gcp", "Fit the model to control points: OpenDroneMap's gcp_list.txt", &gcp, false,
+       false},
+      {"geo", "--geo", "The photos' positions: OpenDroneMap's geo.txt", &geo, false, false},
+      {"crs", "--crs", "The coordinate system of a georeferenced model: EPSG:N or utm", &crs, false,
+       false},
       {"text", "--text", "Also write each model as text", &text},
   };
 }

@@ -6,6 +6,7 @@
 
 #include "math/lens.h"
 #include "math/rigid.h"
+#include "math/shutter.h"
 #include "rayweld/model.h"
 
 namespace rayweld {
@@ -17,20 +18,22 @@ class ReprojectionError {
     for (const View& view : model.views) {
       poses_.push_back(ToRigid(view.camera_from_world));
       lenses_.push_back(ToIntrinsics(model.cameras[view.camera]));
+      shutters_.push_back(ToShutter(model.cameras[view.camera], view.velocity));
     }
   }
 
   /// In pixels.
   double operator()(std::size_t point, const Observation& seen) const {
-    const Vec3d local = poses_[seen.view] * Vec3d{model_.points[point].position};
-    return Norm(Project(lenses_[seen.view], local) -
-                Vec2d{model_.views[seen.view].pixels[seen.feature]});
+    const Vec2d pixel{model_.views[seen.view].pixels[seen.feature]};
+    const Rigid3d pose = shutters_[seen.view].At(poses_[seen.view], pixel);
+    return Norm(Miss(lenses_[seen.view], pose * Vec3d{model_.points[point].position}, pixel));
   }
 
  private:
   const Model& model_;
   std::vector<Rigid3d> poses_;
   std::vector<Intrinsics<double>> lenses_;
+  std::vector<Shutter<double>> shutters_;
 };
 
 /// Sets the error_px of each point that has observations.

@@ -89,8 +89,8 @@ Model ExportModel(Cpu& cpu, const MatchedFeatures& matched, const Scene& scene,
     const Vec3d position = scale * (turn * (scene.points[point] - origin));
     double sum = 0;
     for (int i = tracks.offsets[point]; const Observation& seen : tracks[point]) {
-      sum += Norm(Project(scene.IntrinsicsOf(seen.view), poses[view_of[seen.view]] * position) -
-                  matched.Pixel(seen));
+      sum += Norm(Miss(scene.IntrinsicsOf(seen.view), poses[view_of[seen.view]] * position,
+                       matched.Pixel(seen)));
       model.observations[i++] = {.view = view_of[seen.view], .feature = seen.feature};
     }
     model.points[point] = {.id = static_cast<std::uint64_t>(point) + 1,

@@ -44,7 +44,7 @@ struct Scene {
   }
   PlacedCamera Placed(int image) const { return {poses[image].value(), IntrinsicsOf(image)}; }
   Vec2d ErrorOf(int point, int image, const Vec2d& pixel) const {
-    return Project(IntrinsicsOf(image), poses[image].value() * points[point]) - pixel;
+    return Miss(IntrinsicsOf(image), poses[image].value() * points[point], pixel);
   }
 };
 

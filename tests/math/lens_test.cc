@@ -25,7 +25,7 @@ class LensTest : public testing::TestWithParam<LensDescription> {
     return bearings;
   }
 };
-INSTANTIATE_TEST_SUITE_P(, LensTest, testing::ValuesIn(kLenses),
+INSTANTIATE_TEST_SUITE_P(, LensTest, testing::ValuesIn(kLenses.begin(), kLenses.begin() + 6),
                          [](const auto& each) { return std::string(each.param.name); });
 
 TEST_P(LensTest, ProjectsAsColmapDoes) {

@@ -45,13 +45,17 @@ inline Camera WideFisheye() {
 inline Camera UnevenCamera(Lens lens) {
   Camera camera =
       lens == Lens::kOpenCvFisheye ? WideFisheye() : CentredCamera(lens, 1200, 900, 900);
+  if (lens == Lens::kEquirectangular) return camera;
   camera.parameters[0] *= 0.95;
   if (lens == Lens::kOpenCvFisheye) return camera;
-  const std::array distortion{-0.2, 0.03, 0.004, -0.002};
+  const std::array distortion{-0.2,  0.03,   0.004, -0.002, 0.011, -0.006,
+                              0.007, -0.003, 0.005, -0.001, 0.002, 0.008};
   const int first = Describe(lens).focal_count + 2;
   for (int i = first; i < Describe(lens).parameter_count; ++i) {
     camera.parameters[i] = distortion.at(i - first);
   }
+  if (lens == Lens::kFov) camera.parameters[4] = 0.9;
+  if (lens == Lens::kEucm) camera.parameters = {855, 900, 599.5, 449.5, 0.6, 1.1};
   return camera;
 }
 

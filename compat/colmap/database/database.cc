@@ -80,13 +80,6 @@ bool HoldsKeypoints(std::int64_t rows, std::int64_t columns, std::int64_t bytes)
 
 }  // namespace
 
-Camera Shifted(Camera camera, double shift) {
-  const int cx = Describe(camera.lens).focal_count;
-  camera.parameters[cx] += shift;
-  camera.parameters[cx + 1] += shift;
-  return camera;
-}
-
 Database::Database(const std::filesystem::path& path, Sqlite::Mode mode) : sqlite_(path, mode) {
   sqlite_.Query("BEGIN");
   if (mode == Sqlite::Mode::kCreate && sqlite_.Integer("SELECT count(*) FROM sqlite_master") == 0) {
@@ -116,8 +109,9 @@ std::map<std::uint32_t, Camera> Database::Cameras() const {
       return static_cast<std::int64_t>(each.lens);
     });
     if (lens == kLenses.end()) {
-      Refuse("{}: camera {} has model {}, which is not supported; use OPENCV or OPENCV_FISHEYE",
-             sqlite_.path().string(), id, row.Integer(1));
+      Refuse(
+          "{}: camera {} has model {}, which COLMAP 4.2 does not have; use one of its ids 0 to 17",
+          sqlite_.path().string(), id, row.Integer(1));
     }
     Camera camera{.id = id,
                   .lens = lens->lens,
@@ -130,11 +124,11 @@ std::map<std::uint32_t, Camera> Database::Cameras() const {
     }
     if (!IsSide(row.Integer(2)) || !IsSide(row.Integer(3)) ||
         !std::ranges::all_of(parameters, IsFinite) || parameters[0] == 0 ||
-        parameters[lens->focal_count - 1] == 0) {
+        parameters[lens->focal_count == 1 ? 0 : 1] == 0) {
       RefuseDamaged(fmt::format("camera {} has an impossible size or parameter", id));
     }
     std::ranges::copy(parameters, camera.parameters.begin());
-    cameras[id] = Shifted(camera, -kPixelShift);
+    cameras[id] = ShiftPrincipalPoint(camera, -kPixelShift);
   };
   sqlite_.Query("SELECT camera_id, model, width, height, params, prior_focal_length FROM cameras",
                 {}, add);
@@ -224,7 +218,7 @@ std::vector<PairInliers> Database::Inliers(std::span<const ImageRow> images) con
 }
 
 std::uint32_t Database::AddCamera(Camera camera) {
-  camera = Shifted(camera, kPixelShift);
+  camera = ShiftPrincipalPoint(camera, kPixelShift);
   const auto parameters = std::span(camera.parameters).first(Describe(camera.lens).parameter_count);
   return sqlite_.Insert(
       "INSERT INTO cameras (model, width, height, params, prior_focal_length) VALUES (?,?,?,?,?)",
@@ -233,7 +227,7 @@ std::uint32_t Database::AddCamera(Camera camera) {
 }
 
 void Database::SetParameters(Camera camera) {
-  camera = Shifted(camera, kPixelShift);
+  camera = ShiftPrincipalPoint(camera, kPixelShift);
   const auto parameters = std::span(camera.parameters).first(Describe(camera.lens).parameter_count);
   sqlite_.Query("UPDATE cameras SET params = ? WHERE camera_id = ?",
                 {AsBlob(parameters), camera.id});

@@ -83,7 +83,4 @@ class Database {
 /// COLMAP's files add this to every position.
 inline constexpr double kPixelShift = 0.5;
 
-/// Adds `shift` to the principal point.
-Camera Shifted(Camera camera, double shift);
-
 }  // namespace rayweld::stand_in

@@ -4,10 +4,12 @@
 #pragma once
 
 #include <memory>
+#include <span>
 
-#include "bundle/cameras/reprojection.h"
+#include "bundle/cameras/full_reprojection.h"
 #include "bundle/solver/levenberg_marquardt.h"
 #include "bundle/solver/loss.h"
+#include "bundle/solver/point_priors.h"
 #include "bundle/solver/solver_request.h"
 #include "bundle/solver/unknowns.h"
 
@@ -15,20 +17,21 @@ namespace rayweld {
 
 using FloatRadial = Reprojection<float, kRadialSlots>;
 using FloatCentred = Reprojection<float, kCentredSlots>;
-using FloatGeneral = Reprojection<float, kIntrinsicSlots>;
+using FloatGeneral = Reprojection<float, kCommonSlots>;
+using FloatFull = FullReprojection<float>;
 using DoubleRadial = Reprojection<double, kRadialSlots>;
-using DoubleGeneral = Reprojection<double, kIntrinsicSlots>;
+using DoubleFull = FullReprojection<double>;
 
 struct CameraObjective {
   RobustLoss loss;
   Span<const Vec2d> pixels;
   Span<const std::uint8_t> is_fixed_point;
   Span<const ObservationWeight> weights;
+  PointPriors point_priors;
   Vec3d origin;
 };
 
 struct CameraProblemState {
-  Span<CameraState> views;
   Span<Vec3d> points;
   Span<UnknownPrior> priors;
 };
@@ -42,6 +45,9 @@ class CameraProblem {
 
   /// Valid until the next Minimize.
   virtual CameraProblemState state() = 0;
+  virtual void UploadViews(std::span<const FullCameraState> views) = 0;
+  /// Into those that were uploaded.
+  virtual void DownloadViews(std::span<FullCameraState> views) = 0;
   virtual BundleSummary Minimize(const CameraObjective& objective, const Limits& limits) = 0;
 };
 

@@ -5,6 +5,8 @@
 #include <optional>
 #include <set>
 
+#include "bundle/cameras/pose_unknowns.h"
+
 namespace rayweld {
 namespace {
 
@@ -26,6 +28,7 @@ double ValueOf(const Intrinsics<double>& k, int slot) {
 }
 
 bool IsRefined(LensParameterKind kind, const BundleOptions& options) {
+  if (kind == LensParameterKind::kImageSize) return false;
   if (kind == LensParameterKind::kFocalLength) return options.refine_focal_length;
   if (kind == LensParameterKind::kPrincipalPoint) return options.refine_principal_point;
   return options.refine_distortion;
@@ -68,19 +71,26 @@ std::vector<FreeSlots> FindFreeSlots(const ProblemView& problem, const BundleOpt
 
 }  // namespace
 
-int SlotsNeeded(const ProblemView& problem, const BundleOptions& options) {
+int ViewSizeNeeded(const ProblemView& problem, const BundleOptions& options) {
+  const auto is_rare = [](const Camera& camera) {
+    return !IsCommon(ModelOf(camera.lens).projection);
+  };
+  const auto is_full = [](const BundleView& view) { return view.frame || view.velocity; };
+  if (std::ranges::any_of(problem.cameras, is_rare) || std::ranges::any_of(problem.views, is_full))
+    return kFullViewSize;
   const auto is_general = [](const Camera& camera) { return !IsRadialLens(camera.lens); };
-  if (std::ranges::any_of(problem.cameras, is_general)) return kIntrinsicSlots;
+  if (std::ranges::any_of(problem.cameras, is_general)) return kPoseSize + kCommonSlots;
   int needed = 0;
   for (const FreeSlots& free : FindFreeSlots(problem, options)) {
     for (int slot = needed; slot < kIntrinsicSlots; ++slot) {
       if (free[slot]) needed = slot + 1;
     }
   }
-  return needed;
+  return kPoseSize + needed;
 }
 
-Unknowns NumberUnknowns(const ProblemView& problem, const BundleOptions& options, int slots) {
+Unknowns NumberUnknowns(const ProblemView& problem, const BundleOptions& options, int view_size) {
+  const int slots = std::min(view_size - kPoseSize, kIntrinsicSlots);
   const std::vector<FreeSlots> free = FindFreeSlots(problem, options);
   // The users of each camera's focal lengths, and then those of each camera's other parameters.
   const std::size_t cameras = problem.cameras.size();
@@ -92,10 +102,7 @@ Unknowns NumberUnknowns(const ProblemView& problem, const BundleOptions& options
     views_of[problem.views[view].camera].push_back(view);
     views_of[rest_of(problem.views[view].camera)].push_back(view);
   }
-  std::vector<bool> is_fixed(problem.views.size());
-  for (const int view : options.fixed_views) is_fixed[view] = true;
-
-  Unknowns unknowns{.view_size = kPoseSize + slots};
+  Unknowns unknowns{.view_size = view_size};
   unknowns.of_slot.assign(problem.views.size() * unknowns.view_size, kFixedSlot);
   // Those of a camera's intrinsics that have just these users, who make them one block.
   const auto add_intrinsics = [&](std::size_t camera, const std::vector<std::size_t>& users) {
@@ -109,13 +116,18 @@ Unknowns NumberUnknowns(const ProblemView& problem, const BundleOptions& options
       }
     }
   };
+  PoseUnknowns poses(problem, options, unknowns);
   for (std::size_t view = 0; view < problem.views.size(); ++view) {
-    for (int slot = 0; slot < kPoseSize && !is_fixed[view]; ++slot) {
-      unknowns.of_slot[view * unknowns.view_size + slot] = unknowns.Add();
-    }
-    add_intrinsics(problem.views[view].camera, {view});
+    // A frame's unknowns have other users than a view's own intrinsics, and so are a block apart.
+    const bool is_alone = !problem.views[view].frame;
+    poses.AddPose(view);
+    if (is_alone) add_intrinsics(problem.views[view].camera, {view});
+    poses.AddVelocity(view);
+    unknowns.EndBlock();
+    if (!is_alone) add_intrinsics(problem.views[view].camera, {view});
     unknowns.EndBlock();
   }
+  poses.AddMounts();
   for (std::size_t camera = 0; camera < cameras; ++camera) {
     for (const auto& users : std::set{views_of[camera], views_of[cameras + camera]}) {
       if (users.size() > 1) add_intrinsics(camera, users);
@@ -125,39 +137,13 @@ Unknowns NumberUnknowns(const ProblemView& problem, const BundleOptions& options
   return unknowns;
 }
 
-std::vector<CameraState> CameraStates(const ProblemView& problem) {
-  std::vector<CameraState> states;
-  states.reserve(problem.views.size());
-  for (const BundleView& view : problem.views) {
-    const Rigid3d camera_from_world = ToRigid(view.camera_from_world);
-    const Camera& camera = problem.cameras[view.camera];
-    states.push_back({.camera_from_world = camera_from_world.rotation,
-                      .centre = Centre(camera_from_world),
-                      .intrinsics = ToIntrinsics(camera),
-                      .one_focal_length = !HasTwoFocalLengths(camera.lens)});
-  }
-  return states;
-}
-
-void StoreCameraStates(std::span<const CameraState> states, const Unknowns& unknowns,
-                       const ProblemView& problem) {
-  for (std::size_t index = 0; index < states.size(); ++index) {
-    const CameraState& state = states[index];
-    BundleView& view = problem.views[index];
-    const auto has_unknown = [&](int slot) {
-      return slot < unknowns.view_size &&
-             unknowns.of_slot[index * unknowns.view_size + slot] != kFixedSlot;
-    };
-    if (has_unknown(0)) {
-      view.camera_from_world = ToPose({.rotation = state.camera_from_world,
-                                       .translation = -(state.camera_from_world * state.centre)});
-    }
-    Camera& camera = problem.cameras[view.camera];
-    for (int parameter = 0; parameter < Describe(camera.lens).parameter_count; ++parameter) {
-      const int slot = SlotOf(camera.lens, parameter);
-      if (has_unknown(kPoseSize + slot))
-        camera.parameters[parameter] = ValueOf(state.intrinsics, slot);
-    }
+void StoreIntrinsics(const Intrinsics<double>& k, std::span<const int> unknown_of_slot,
+                     Camera& camera) {
+  if (camera.lens == Lens::kEquirectangular) return;
+  for (int parameter = 0; parameter < Describe(camera.lens).parameter_count; ++parameter) {
+    const int slot = SlotOf(camera.lens, parameter);
+    if (slot < std::ssize(unknown_of_slot) && unknown_of_slot[slot] != kFixedSlot)
+      camera.parameters[parameter] = ValueOf(k, slot);
   }
 }
 

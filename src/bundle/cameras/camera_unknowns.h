@@ -1,26 +1,23 @@
-// Between a problem's cameras and the solver's states and unknowns.
+// Between a problem's cameras and the solver's unknowns.
 #pragma once
 
 #include <span>
-#include <vector>
 
+#include "bundle/cameras/full_reprojection.h"
 #include "bundle/cameras/problem_view.h"
-#include "bundle/cameras/reprojection.h"
 #include "bundle/solver/unknowns.h"
 #include "rayweld/bundle.h"
 
 namespace rayweld {
 
-/// How many intrinsic slots a view needs to hold every lens, and every intrinsic that is refined.
-int SlotsNeeded(const ProblemView& problem, const BundleOptions& options);
+/// How many slots a view needs to hold every camera, and every intrinsic that is refined.
+int ViewSizeNeeded(const ProblemView& problem, const BundleOptions& options);
 
 /// Views come in their order, each with the intrinsics that it alone has. Shared ones come last.
-Unknowns NumberUnknowns(const ProblemView& problem, const BundleOptions& options, int slots);
+Unknowns NumberUnknowns(const ProblemView& problem, const BundleOptions& options, int view_size);
 
-std::vector<CameraState> CameraStates(const ProblemView& problem);
-
-/// Writes back what has an unknown, and leaves the rest untouched.
-void StoreCameraStates(std::span<const CameraState> states, const Unknowns& unknowns,
-                       const ProblemView& problem);
+/// Writes back the intrinsics whose slots have an unknown, and leaves the rest untouched.
+void StoreIntrinsics(const Intrinsics<double>& k, std::span<const int> unknown_of_slot,
+                     Camera& camera);
 
 }  // namespace rayweld

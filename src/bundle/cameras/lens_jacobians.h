@@ -20,9 +20,11 @@ constexpr int SlotOfDistortion(int coefficient) {
   return coefficient < 2 ? kK1 + coefficient : kFocalY + coefficient - 1;
 }
 
-/// The widths that the solver is built for: a RadialLens, that with its principal point, any lens.
+/// The widths that the solver is built for: a RadialLens, that with its principal point, any lens
+/// of a common projection, and any at all.
 inline constexpr int kRadialSlots = kK2 + 1;
 inline constexpr int kCentredSlots = kCy + 1;
+inline constexpr int kCommonSlots = SlotOfDistortion(kCommonDistortionCount - 1) + 1;
 inline constexpr int kIntrinsicSlots = SlotOfDistortion(kMaxDistortionCount - 1) + 1;
 
 /// A perspective lens with one focal length and radial distortion, as most photos have. It takes a
@@ -37,9 +39,9 @@ constexpr bool IsRadialLens(Lens lens) {
          DistortionCount(Describe(lens)) <= 2;
 }
 
-template <class T>
+template <class T, int kCount>
 struct GeneralLens {
-  Intrinsics<T> intrinsics;
+  Intrinsics<T, kCount> intrinsics;
   bool one_focal_length;
 };
 
@@ -50,7 +52,8 @@ struct LensJacobians {
 };
 
 /// Project, less the terms that a RadialLens lacks.
-constexpr Vec2d ProjectRadially(const Intrinsics<double>& k, const Vec3d& local) {
+constexpr Vec2d ProjectRadially(const Intrinsics<double, kCommonDistortionCount>& k,
+                                const Vec3d& local) {
   const Vec2d plane = Vec2d{local[0], local[1]} / local[2];
   const double r2 = SquaredNorm(plane);
   return plane * (k.fx * (1 + r2 * (k.distortion[0] + r2 * k.distortion[1]))) + Vec2d{k.cx, k.cy};
@@ -74,9 +77,10 @@ constexpr LensJacobians<T> DifferentiateLens(const RadialLens<T>& lens, const Ve
       .by_slot = {plane * d, plane * (lens.f * r2), plane * (lens.f * r2 * r2), {1, 0}, {0, 1}}};
 }
 
-template <class T>
-HOST_DEVICE LensJacobians<T> DifferentiateLens(const GeneralLens<T>& lens, const Vec3<T>& local) {
-  const Intrinsics<T>& k = lens.intrinsics;
+template <class T, int kCount>
+HOST_DEVICE LensJacobians<T> DifferentiateLens(const GeneralLens<T, kCount>& lens,
+                                               const Vec3<T>& local) {
+  const Intrinsics<T, kCount>& k = lens.intrinsics;
   const ImageJacobians<T> of_image = DifferentiateImage(k, local);
   LensJacobians<T> jacobians{.by_local = k.InPixels(of_image.by_point)};
   auto& by = jacobians.by_slot;
@@ -84,10 +88,23 @@ HOST_DEVICE LensJacobians<T> DifferentiateLens(const GeneralLens<T>& lens, const
   by[kFocalY] = {0, lens.one_focal_length ? 0 : of_image.image[1]};
   by[kCx] = {1, 0};
   by[kCy] = {0, 1};
-  UNROLL for (int i = 0; i < kMaxDistortionCount; ++i) {
+  UNROLL for (int i = 0; i < kCount; ++i) {
     by[SlotOfDistortion(i)] = k.InPixels(of_image.by_distortion[i]);
   }
   return jacobians;
+}
+
+/// Adds a step's slots of intrinsics, which begin at `first`.
+template <int kSlots, int kCount, int kSize>
+constexpr void MoveLens(const Vec<double, kSize>& step, int first, bool one_focal_length,
+                        Intrinsics<double, kCount>& k) {
+  Vec<double, kIntrinsicSlots> change{};
+  UNROLL for (int i = 0; i < kSlots; ++i) change[i] = step[first + i];
+  k.fx += change[kFocal];
+  k.fy += one_focal_length ? change[kFocal] : change[kFocalY];
+  k.cx += change[kCx];
+  k.cy += change[kCy];
+  UNROLL for (int i = 0; i < kCount; ++i) k.distortion[i] += change[SlotOfDistortion(i)];
 }
 
 }  // namespace rayweld

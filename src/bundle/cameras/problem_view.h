@@ -1,10 +1,12 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <span>
 
 #include "bundle/solver/loss.h"
 #include "bundle/solver/solver_request.h"
+#include "math/rigs.h"
 #include "rayweld/bundle.h"
 
 namespace rayweld {
@@ -21,6 +23,19 @@ struct ProblemView {
   /// Empty, or one for each observation. Those must then be sorted by point.
   std::span<const ObservationWeight> weights;
   double cholesky_bytes = SolverRequest().cholesky_bytes;
+  std::span<Rig> rigs;
+  std::span<const RigFrame> frames;
+  /// Empty, or for each view the camera that the rigs know it by, if that is not its own.
+  std::span<const int> rig_cameras;
+
+  int RigCameraOf(std::size_t view) const {
+    return rig_cameras.empty() ? views[view].camera : rig_cameras[view];
+  }
+  /// Null for a view without a frame.
+  RigCamera* MountOf(std::size_t view) const {
+    const std::optional<int>& frame = views[view].frame;
+    return frame ? FindInRig(rigs[frames[*frame].rig], RigCameraOf(view)) : nullptr;
+  }
 };
 
 BundleSummary AdjustProblem(Context& context, const ProblemView& problem,

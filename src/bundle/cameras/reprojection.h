@@ -14,33 +14,65 @@ inline constexpr int kPoseSize = 6;
 
 /// Holding the centre rather than a translation keeps turns apart from shifts, and the difference
 /// from a point small, however far the scene is from the origin.
-struct alignas(16) CameraState {
+template <int kCount>
+struct alignas(16) CameraStateWith {
   Mat3d camera_from_world;
   Vec3d centre;
-  Intrinsics<double> intrinsics;
+  Intrinsics<double, kCount> intrinsics;
   bool one_focal_length;  ///< kFocal then moves fy too.
+  bool steps_straight;    ///< Whether other views must take just the same step in what they share.
 };
+using CameraState = CameraStateWith<kCommonDistortionCount>;
 
-/// With fewer than all slots, every lens must be a RadialLens.
-template <class T, int kSlots>
-struct Reprojection {
-  using Real = T;
-  using View = CameraState;
+/// What the residuals of cameras share.
+struct ProjectiveResidual {
   using Measurement = Vec2d;
   static constexpr int kSize = 2;
-  static constexpr int kViewSize = kPoseSize + kSlots;
   static constexpr bool kIsProjective = true;
   static constexpr int kZoomSlot = kPoseSize + kFocal;
-  static constexpr bool kRadial = kSlots < kIntrinsicSlots;
+
+  /// A large zoom is far from linear. One damping cannot suit thousands of cameras, so each has
+  /// this limit of its own, and the points then follow the shortened step.
+  template <int kViewSize>
+  HOST_DEVICE static Vec<double, kViewSize> Shortened(const auto& view,
+                                                      const Vec<double, kViewSize>& step) {
+    constexpr double kMaxZoom = 0.2;  // A share of the focal length. Set by trial.
+    const double zoom = std::abs(step[kZoomSlot] / view.intrinsics.fx);
+    return zoom > kMaxZoom && !view.steps_straight ? step * (kMaxZoom / zoom) : step;
+  }
+
+  /// Zooming in while backing away changes only the perspective, which is linear in the inverse of
+  /// the focal length. A straight step along that valley overshoots, often through the scene. This
+  /// one is the same to first order, and is straight in that inverse.
+  template <int kViewSize>
+  HOST_DEVICE static Vec<double, kViewSize> Bent(const auto& view, Vec<double, kViewSize> step) {
+    if (view.steps_straight || !view.one_focal_length || step[kZoomSlot] == 0) return step;
+    const double factor = 1 / (1 - step[kZoomSlot] / view.intrinsics.fx);
+    const Vec3d axis = Row(view.camera_from_world, 2);
+    const double forward = Dot(axis, Vec3d{{step[3], step[4], step[5]}});
+    UNROLL for (int i = 0; i < 3; ++i) step[3 + i] += (factor - 1) * forward * axis[i];
+    step[kZoomSlot] *= factor;
+    return step;
+  }
+};
+
+/// For a lone camera with a global shutter and a common projection. With fewer than kCommonSlots,
+/// every lens must be a RadialLens.
+template <class T, int kSlots>
+struct Reprojection : ProjectiveResidual {
+  using Real = T;
+  using View = CameraState;
+  static constexpr int kViewSize = kPoseSize + kSlots;
+  static constexpr bool kRadial = kSlots < kCommonSlots;
 
   struct RoughView {
     Mat3<T> camera_from_world;
     Vec3<T> centre;
-    std::conditional_t<kRadial, RadialLens<T>, GeneralLens<T>> lens;
+    std::conditional_t<kRadial, RadialLens<T>, GeneralLens<T, kCommonDistortionCount>> lens;
   };
 
   HOST_DEVICE static Vec2d Evaluate(const View& view, const Vec3d& point, const Vec2d& pixel) {
-    const Intrinsics<double>& k = view.intrinsics;
+    const auto& k = view.intrinsics;
     const Vec3d local = view.camera_from_world * (point - view.centre);
     if constexpr (kRadial) {
       return ProjectRadially(k, local) - pixel;
@@ -51,7 +83,7 @@ struct Reprojection {
 
   /// The unit direction of a pixel in the world.
   HOST_DEVICE static Vec3d Ray(const View& view, const Vec2d& pixel) {
-    const Intrinsics<double>& k = view.intrinsics;
+    const auto& k = view.intrinsics;
     const Mat3d world_from_camera = Transpose(view.camera_from_world);
     if constexpr (kRadial) {
       return world_from_camera * Perspective::Unproject(k.distortion, k.ToImage(pixel));
@@ -61,7 +93,7 @@ struct Reprojection {
   }
 
   static constexpr RoughView Round(const View& view, const Vec3d& origin) {
-    const Intrinsics<T> k = Cast<T>(view.intrinsics);
+    const auto k = Cast<T>(view.intrinsics);
     RoughView rough{.camera_from_world = Cast<T>(view.camera_from_world),
                     .centre = Cast<T>(view.centre - origin)};
     if constexpr (kRadial) {
@@ -91,41 +123,11 @@ struct Reprojection {
     return jacobians;
   }
 
-  /// A large zoom is far from linear. One damping cannot suit thousands of cameras, so each has
-  /// this limit of its own, and the points then follow the shortened step.
-  HOST_DEVICE static Vec<double, kViewSize> Shortened(const View& view,
-                                                      const Vec<double, kViewSize>& step) {
-    constexpr double kMaxZoom = 0.2;  // A share of the focal length. Set by trial.
-    const double zoom = std::abs(step[kZoomSlot] / view.intrinsics.fx);
-    return zoom > kMaxZoom ? step * (kMaxZoom / zoom) : step;
-  }
-
-  /// Zooming in while backing away changes only the perspective, which is linear in the inverse of
-  /// the focal length. A straight step along that valley overshoots, often through the scene. This
-  /// one is the same to first order, and is straight in that inverse.
-  HOST_DEVICE static Vec<double, kViewSize> Bent(const View& view, Vec<double, kViewSize> step) {
-    if (!view.one_focal_length || step[kZoomSlot] == 0) return step;
-    const double factor = 1 / (1 - step[kZoomSlot] / view.intrinsics.fx);
-    const Vec3d axis = Row(view.camera_from_world, 2);
-    const double forward = Dot(axis, Vec3d{{step[3], step[4], step[5]}});
-    UNROLL for (int i = 0; i < 3; ++i) step[3 + i] += (factor - 1) * forward * axis[i];
-    step[kZoomSlot] *= factor;
-    return step;
-  }
-
   HOST_DEVICE static View Moved(View view, const Vec<double, kViewSize>& step) {
     view.camera_from_world =
         RotationFromVector(Vec3d{{step[0], step[1], step[2]}}) * view.camera_from_world;
     view.centre += Vec3d{{step[3], step[4], step[5]}};
-    Vec<double, kIntrinsicSlots> change{};
-    UNROLL for (int i = 0; i < kSlots; ++i) change[i] = step[kPoseSize + i];
-    Intrinsics<double>& k = view.intrinsics;
-    k.fx += change[kFocal];
-    k.fy += change[view.one_focal_length ? kFocal : kFocalY];
-    k.cx += change[kCx];
-    k.cy += change[kCy];
-    UNROLL for (int i = 0; i < kMaxDistortionCount; ++i) k.distortion[i] +=
-        change[SlotOfDistortion(i)];
+    MoveLens<kSlots>(step, kPoseSize, view.one_focal_length, view.intrinsics);
     return view;
   }
 };

@@ -11,7 +11,15 @@ class SharedIntrinsics {
  public:
   SharedIntrinsics(const ProblemView& given, BundleOptions options);
 
-  ProblemView problem() { return {cameras_, views_, given_.points, given_.observations}; }
+  ProblemView problem() {
+    return {.cameras = cameras_,
+            .views = views_,
+            .points = given_.points,
+            .observations = given_.observations,
+            .rigs = given_.rigs,
+            .frames = given_.frames,
+            .rig_cameras = rig_cameras_};
+  }
   const BundleOptions& options() const { return options_; }
   /// Writes the stand-in's poses and intrinsics to the given problem.
   void Store() const;
@@ -22,6 +30,7 @@ class SharedIntrinsics {
   std::vector<int> group_of_;
   std::vector<Camera> cameras_;
   std::vector<BundleView> views_;
+  std::vector<int> rig_cameras_;
 };
 
 }  // namespace rayweld

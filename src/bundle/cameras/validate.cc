@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <limits>
+#include <set>
 #include <string_view>
 
 #include "base/require.h"
@@ -24,6 +25,50 @@ void RequireIntrinsics(std::string_view list, const std::vector<Entry>& entries,
     RequireIndex(list, i, "camera", entries[i].camera, problem.cameras.size());
     RequireIndex(list, i, "parameter", entries[i].parameter,
                  Describe(problem.cameras[entries[i].camera].lens).parameter_count);
+  }
+}
+
+void RequireBelief(std::span<const double> mean, std::span<const double> deviation) {
+  for (const double value : mean) {
+    Require(std::isfinite(value), "a prior's mean is {}; pass a finite one", value);
+  }
+  for (const double value : deviation) {
+    Require(value > 0, "a prior's deviation is {}; pass a positive one", value);
+  }
+}
+
+void ValidatePosePriors(const ProblemView& problem, const BundleOptions& options) {
+  for (std::size_t i = 0; const auto& [view, mean, deviation] : options.position_priors) {
+    RequireIndex("position_priors", i++, "view", view, problem.views.size());
+    RequireBelief(mean, deviation);
+  }
+  for (std::size_t i = 0; const auto& [view, mean, angular, linear] : options.velocity_priors) {
+    RequireIndex("velocity_priors", i++, "view", view, problem.views.size());
+    RequireBelief(mean.angular_rad_s, {&angular, 1});
+    RequireBelief(mean.linear, {&linear, 1});
+  }
+  std::set<int> points;
+  for (const auto& [point, mean, deviation] : options.point_priors) {
+    RequireIndex("point_priors", points.size(), "point", point, problem.points.size());
+    RequireBelief(mean, deviation);
+    Require(points.insert(point).second, "point {} has two priors; pass one", point);
+  }
+}
+
+void ValidateRigs(const ProblemView& problem, const BundleOptions& options) {
+  for (std::size_t i = 0; i < problem.frames.size(); ++i) {
+    RequireIndex("frames", i, "rig", problem.frames[i].rig, problem.rigs.size());
+  }
+  for (std::size_t i = 0; i < problem.views.size(); ++i) {
+    const std::optional<int>& frame = problem.views[i].frame;
+    if (!frame) continue;
+    RequireIndex("views", i, "frame", *frame, problem.frames.size());
+    Require(problem.MountOf(i) != nullptr,
+            "views[{}] has camera {}, which the rig of its frame lacks; add it to rigs[{}]", i,
+            problem.views[i].camera, problem.frames[*frame].rig);
+  }
+  for (std::size_t i = 0; const int camera : options.refined_rig_cameras) {
+    RequireIndex("refined_rig_cameras", i++, "camera", camera, problem.cameras.size());
   }
 }
 
@@ -63,6 +108,8 @@ void Validate(const ProblemView& problem, const BundleOptions& options) {
   for (std::size_t i = 0; i < options.fixed_points.size(); ++i) {
     RequireIndex("fixed_points", i, "point", options.fixed_points[i], problem.points.size());
   }
+  ValidateRigs(problem, options);
+  ValidatePosePriors(problem, options);
   RequireIntrinsics("fixed_intrinsics", options.fixed_intrinsics, problem);
   RequireIntrinsics("priors", options.priors, problem);
   for (const IntrinsicPrior& prior : options.priors) {

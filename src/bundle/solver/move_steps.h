@@ -108,7 +108,9 @@ struct MovePoints {
   }
 
   HOST_DEVICE double Finish(int point, const Sum& sum) const {
-    const Vec3d gradient{sum[0], sum[1], sum[2]};
+    Vec3d gradient{sum[0], sum[1], sum[2]};
+    const PointBelief* belief = linear.objective.point_priors.Find(point);
+    if (belief != nullptr) gradient += belief->Gradient(from[point]);
     Vec3d step = -linear.factors[point].Solve(gradient);
     if (SquaredNorm(step) == 0) {  // A fixed point keeps even the sign of a zero.
       to[point] = from[point];
@@ -122,7 +124,7 @@ struct MovePoints {
       constexpr double kMaxPart = 0.9;
       const double t =
           std::min(double{kMaxPart}, Dot(Vec3d{{sum[8], sum[9], sum[10]}}, relative) / sum[4]);
-      if (std::isfinite(t)) step += relative * (t / (1 - t));
+      if (std::isfinite(t) && belief == nullptr) step += relative * (t / (1 - t));
     }
     to[point] = from[point] + step;
     return sum[3] + twice_gain / 2;

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "bundle/solver/loss.h"
+#include "bundle/solver/point_priors.h"
 #include "bundle/solver/residual.h"
 #include "bundle/solver/structure/visibility.h"
 #include "bundle/solver/unknowns.h"
@@ -19,6 +20,7 @@ struct Objective {
   Span<const typename Residual::Measurement> measurements;
   Span<const std::uint8_t> is_fixed_point;  ///< Empty if none is.
   Span<const ObservationWeight> weights;    ///< Empty if all count alike.
+  PointPriors point_priors;
 
   HOST_DEVICE double LossOf(int observation, double squared) const {
     if (weights.empty()) return loss(squared);
@@ -87,6 +89,11 @@ struct SumCost {
     } else {
       for (int i = team.rank(); i < state.priors.size(); i += Team::kSize) {
         sum += state.priors[i].weight * Square(state.priors[i].offset);
+      }
+      for (int i = team.rank(); i < objective.point_priors.beliefs.size(); i += Team::kSize) {
+        const PointBelief& belief = objective.point_priors.beliefs[i];
+        const Vec3d position = state.points[belief.point];
+        sum += Dot(position - belief.mean, belief.Gradient(position));
       }
     }
     sum = team.Sum(sum);

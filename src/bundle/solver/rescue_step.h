@@ -32,7 +32,7 @@ struct RescuePoints {
     constexpr Real kFarWorse = 100;
     if (is_fixed || (squared[1] <= 2 * squared[0] + margin && squared[1] <= kFarWorse * margin))
       return;
-    Rescue(point);
+    if (objective.point_priors.Find(point) == nullptr) Rescue(point);
   }
 
  private:

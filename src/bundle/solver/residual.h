@@ -17,6 +17,13 @@
 
 namespace rayweld {
 
+/// The block of a wide view would not fit into registers, and most of its slots are fixed. So it is
+/// summed in bands of slots, and only in those that have an unknown.
+inline constexpr int kBandOfWideView = 8;
+constexpr int BandSize(int view_size) {
+  return view_size > 2 * kBandOfWideView ? kBandOfWideView : view_size;
+}
+
 template <class T, int kSize, int kViewSize>
 struct Jacobians {
   Mat<T, kSize, kViewSize> by_view;

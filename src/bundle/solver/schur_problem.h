@@ -183,7 +183,7 @@ class SchurProblem final : public LeastSquares {
   template <class Use>
   void Reduce(const Linearization<Residual>& linear, double damping, const Use& use) {
     const EliminatePoints<Residual> eliminate{
-        .linear = linear, .damping = damping, .dampings = dampings_};
+        .linear = linear, .damping = damping, .dampings = dampings_, .positions = current_.points};
     if (Stored().empty()) {
       Run(context_, SumSegments<EliminatePoints<Residual>>{
                         .body = eliminate, .segments = objective_.visibility.by_point});

@@ -8,12 +8,6 @@
 namespace rayweld::colmap {
 namespace {
 
-/// COLMAP's further camera models, in the order of their ids, which follow those of kLenses.
-constexpr auto kOtherLensNames = std::to_array<std::string_view>(
-    {"FULL_OPENCV", "FOV", "SIMPLE_RADIAL_FISHEYE", "RADIAL_FISHEYE", "THIN_PRISM_FISHEYE",
-     "RAD_TAN_THIN_PRISM_FISHEYE", "SIMPLE_DIVISION", "DIVISION", "SIMPLE_FISHEYE", "FISHEYE",
-     "EUCM", "EQUIRECTANGULAR"});
-
 /// Copies into a string that is already long enough, which is several times faster than appending.
 struct BinaryWriter {
   void Put(const void* from, std::size_t count) {
@@ -51,8 +45,6 @@ class BinaryReader {
     for (const LensDescription& description : kLenses) {
       if (static_cast<std::int32_t>(description.lens) == id) return description.lens;
     }
-    const std::ptrdiff_t other = id - std::ssize(kLenses);
-    if (other >= 0 && other < std::ssize(kOtherLensNames)) RefuseLens(kOtherLensNames[other]);
     RefuseLens(std::to_string(id));
   }
 

@@ -83,13 +83,6 @@ Piece WholeTable(Table table, const Model& model) {
   return {.table = table, .first = 0, .end = sizes.at(static_cast<int>(table))};
 }
 
-Camera Shifted(Camera camera, double shift) {
-  const int cx = Describe(camera.lens).focal_count;
-  camera.parameters[cx] += shift;
-  camera.parameters[cx + 1] += shift;
-  return camera;
-}
-
 int IdIndex::Find(std::uint32_t id) const {
   const auto found = index_of_id_.find(id);
   if (found == index_of_id_.end()) {

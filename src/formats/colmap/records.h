@@ -50,9 +50,6 @@ struct Decoded {
 void DecodeBinary(Table table, const InputFile& file, Decoded& decoded);
 void DecodeText(Table table, const InputFile& file, Decoded& decoded);
 
-/// Moves the principal point by `shift` pixels.
-Camera Shifted(Camera camera, double shift);
-
 /// Finds cameras or views by their ids.
 class IdIndex {
  public:
@@ -77,7 +74,7 @@ void WriteCameras(Writer& out, const Piece& piece, const Model& model) {
     out.LensName(camera.lens);
     out.Number(static_cast<std::uint64_t>(camera.width));
     out.Number(static_cast<std::uint64_t>(camera.height));
-    const Camera shifted = Shifted(camera, kPixelShift);
+    const Camera shifted = ShiftPrincipalPoint(camera, kPixelShift);
     for (int i = 0; i < Describe(camera.lens).parameter_count; ++i) {
       out.Number(shifted.parameters[i]);
     }
@@ -150,7 +147,7 @@ void ReadCameras(Reader& in, Model& model) {
     camera.height = CheckedSide(height);
     for (int i = 0; i < Describe(camera.lens).parameter_count; ++i) in.Number(camera.parameters[i]);
     CheckFinite(camera);
-    model.cameras.push_back(Shifted(camera, -kPixelShift));
+    model.cameras.push_back(ShiftPrincipalPoint(camera, -kPixelShift));
   });
 }
 

@@ -25,7 +25,7 @@ std::vector<double> EstimatePoseDeviations(const MapperContext& mapper, const Sc
       ++used;
       const Observation seen = *std::ranges::find(scene.tracks[point], image, &Observation::view);
       const Vec3d local = *pose * scene.points[point];
-      const Mat<double, 2, 3> by_shift = ProjectionJacobian(k, local);
+      const Mat<double, 2, 3> by_shift = MissJacobian(k, local, mapper.matched.Pixel(seen));
       const Mat<double, 2, 3> by_turn = by_shift * Skew(local);
       Mat<double, 2, 6> jacobian{};
       for (int i = 0; i < Mat<double, 2, 3>::kSize; ++i) {
@@ -33,7 +33,7 @@ std::vector<double> EstimatePoseDeviations(const MapperContext& mapper, const Sc
         jacobian(i / 3, 3 + i % 3) = by_shift[i];
       }
       normal += Transpose(jacobian) * jacobian;
-      squared_errors += SquaredNorm(Project(k, local) - mapper.matched.Pixel(seen));
+      squared_errors += SquaredNorm(Miss(k, local, mapper.matched.Pixel(seen)));
     }
     deviations[image] = std::numeric_limits<double>::infinity();
     const double freedoms = 2 * static_cast<double>(used) - 6;

@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "math/rank.h"
+#include "sfm/refine/lens_priors.h"
 
 namespace rayweld {
 namespace {

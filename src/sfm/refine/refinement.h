@@ -23,10 +23,6 @@ struct AdjustmentPlan {
   bool is_weighted = false;
 };
 
-/// Whether an adjustment refines such a parameter.
-bool IsRefined(const MapperOptions& options, const Scene& scene, Calibrate calibrate,
-               LensParameterKind kind);
-
 /// Adjusts the cameras, or only the `movable` images, in rising order, if there are any. The points
 /// that it did not use then need triangulating again.
 BundleSummary AdjustCameras(const MapperContext& mapper, const AdjustmentPlan& plan, Scene& scene,

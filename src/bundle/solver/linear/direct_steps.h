@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <type_traits>
 
 #include "bundle/solver/linear/reduce_steps.h"
 #include "bundle/solver/structure/view_pairs.h"
@@ -67,6 +68,7 @@ struct SumTerms {
   static constexpr int kTeamSize = 32;
   static constexpr int kGrain = 8;
   static constexpr int kViewSize = Residual::kViewSize;
+  static constexpr int kBand = BandSize(kViewSize);
   Span<const TermChunk> chunks;
   Span<const std::uint64_t> terms;
   Span<const ReducedJacobians<Residual>> jacobians;
@@ -75,29 +77,56 @@ struct SumTerms {
   int size() const { return static_cast<int>(chunks.size()) - 1; }
   double item_ns() const {
     constexpr double kTermNs = 0.3;  // Three times what solver_choice.cc has for single precision.
-    return kTermNs * static_cast<double>(terms.size()) / size();
+    constexpr double kPairsOfBands = kBand == kViewSize ? 1 : 9;  // Seldom are over three in use.
+    return kTermNs * kPairsOfBands * static_cast<double>(terms.size()) / size();
   }
 
   template <class Team>
   [[gnu::flatten]] HOST_DEVICE void operator()(int index, const Team& team) const {
     const TermChunk chunk = chunks[index];
     const int end = chunks[index + 1].begin;
-    Mat<Real, kViewSize, kViewSize> block{};
-    if constexpr (Team::kSize == 1 && HasSimdLoops<Residual>) {
-      SumTermsWithSimd(&jacobians[0].c[0], {terms.data() + chunk.begin, terms.data() + end},
-                       kViewSize, &block[0]);
-    } else {
-      for (int i = chunk.begin + team.rank(); i < end; i += Team::kSize) {
-        const std::uint64_t term = terms[i];
-        const ReducedJacobians<Residual> a = jacobians[HighIndex(term)];
-        const ReducedJacobians<Residual> b = jacobians[LowIndex(term)];
-        block += Transpose(a.c) * (TermMiddle(term, a.q, b.q) * b.c);
+    for (int row = 0; row < kViewSize; row += kBand) {
+      if (!HasUnknown(chunk.first_view, row)) continue;
+      for (int column = 0; column < kViewSize; column += kBand) {
+        if (!HasUnknown(chunk.second_view, column)) continue;
+        team.SumEach(SumBands(chunk.begin, end, row, column, team), [&](int entry, Real sum) {
+          schur.Add(chunk.first_view * kViewSize + row + entry / kBand,
+                    chunk.second_view * kViewSize + column + entry % kBand, sum);
+        });
       }
     }
-    team.SumEach(block, [&](int entry, Real sum) {
-      schur.Add(chunk.first_view * kViewSize + entry / kViewSize,
-                chunk.second_view * kViewSize + entry % kViewSize, sum);
-    });
+  }
+
+ private:
+  HOST_DEVICE bool HasUnknown(int view, int first_slot) const {
+    if constexpr (kBand == kViewSize) return true;
+    bool has = false;
+    UNROLL for (int i = 0; i < kBand; ++i) {
+      has |= schur.unknown_of_slot[view * kViewSize + first_slot + i] != kFixedSlot;
+    }
+    return has;
+  }
+
+  template <class Team>
+  HOST_DEVICE Mat<Real, kBand, kBand> SumBands(int begin, int end, int row, int column,
+                                               const Team& team) const {
+    Mat<Real, kBand, kBand> block{};
+    if constexpr (Team::kSize == 1 && HasSimdLoops<Residual>) {
+      SumTermsWithSimd(&jacobians[0].c[0], {terms.data() + begin, terms.data() + end}, kViewSize,
+                       row, column, &block[0]);
+    } else {
+      // A narrow record is fetched whole, in wide loads. Of a wide one, only a band is needed.
+      using Record = std::conditional_t<kBand == kViewSize, const ReducedJacobians<Residual>,
+                                        const ReducedJacobians<Residual>&>;
+      for (int i = begin + team.rank(); i < end; i += Team::kSize) {
+        const std::uint64_t term = terms[i];
+        Record a = jacobians[HighIndex(term)];
+        Record b = jacobians[LowIndex(term)];
+        block += Transpose(BandOf<kBand>(a.c, row)) *
+                 (TermMiddle(term, a.q, b.q) * BandOf<kBand>(b.c, column));
+      }
+    }
+    return block;
   }
 };
 

@@ -63,7 +63,8 @@ bool IsPlannable(std::span<const int> order, const Graph& graph, const Unknowns&
     for (const int other : graph[view]) first = std::min(first, ranks[other]);
     blocks += ranks[view] - first;
   }
-  return blocks * Square(unknowns.view_size) / kTileArea <= kMostTiles;
+  const double side = unknowns.count() / static_cast<double>(order.size());
+  return blocks * Square(side) / kTileArea <= kMostTiles;
 }
 
 /// Appends the views that `start` reaches, breadth first and those with few neighbours first.

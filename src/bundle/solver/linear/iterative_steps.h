@@ -8,20 +8,28 @@
 
 namespace rayweld {
 
-/// For SumViews: each chunk's share of Σ C_aᵀ (I - Q_a Q_aᵀ) C_a, as a lower triangle by rows.
+/// Where an entry on or below the diagonal is among the lower triangles of a view's bands, each by
+/// rows. Both slots must be in one band.
+constexpr int TriangleIndex(int band, int row, int column) {
+  return row / band * (band * (band + 1) / 2) + row % band * (row % band + 1) / 2 + column % band;
+}
+constexpr int TriangleEntries(int view_size) { return view_size * (BandSize(view_size) + 1) / 2; }
+
+/// For SumViews: each chunk's share of Σ C_aᵀ (I - Q_a Q_aᵀ) C_a, within each band.
 template <class Residual>
 struct SumDiagonalBlocks {
   using Real = Residual::Real;
   static constexpr int kViewSize = Residual::kViewSize;
-  using Sum = Vec<Real, kViewSize*(kViewSize + 1) / 2>;
+  static constexpr int kBand = BandSize(kViewSize);
+  using Sum = Vec<Real, TriangleEntries(kViewSize)>;
   Span<Real> triangles;
 
   HOST_DEVICE static void Add(int /*place*/, const ReducedJacobians<Residual>& a, Sum& sum) {
     const auto right = (Identity<Real, Residual::kSize>() - a.q * Transpose(a.q)) * a.c;
     UNROLL for (int row = 0; row < kViewSize; ++row) {
-      UNROLL for (int column = 0; column <= row; ++column) {
+      UNROLL for (int column = row / kBand * kBand; column <= row; ++column) {
         UNROLL for (int k = 0; k < Residual::kSize; ++k) {
-          sum[row * (row + 1) / 2 + column] += a.c(k, row) * right(k, column);
+          sum[TriangleIndex(kBand, row, column)] += a.c(k, row) * right(k, column);
         }
       }
     }
@@ -55,6 +63,7 @@ struct GatherBlocks {
     // Keeps a block positive definite in spite of rounding.
     constexpr double kMargin = 16 * std::numeric_limits<Real>::epsilon();
     const BlockRow block = blocks.rows[row];
+    const int band = BandSize(view_size);
     const int begin = share_offsets[row];
     const int end = share_offsets[row + 1];
     for (int column = block.first; column <= row; ++column) {
@@ -62,8 +71,9 @@ struct GatherBlocks {
       for (int i = begin + team.rank(); i < end; i += Team::kSize) {
         const int row_slot = share_of[i] % view_size;
         const int column_slot = share_of[share_offsets[column]] % view_size;
-        sum += triangles[std::int64_t{share_of[i] / view_size} * (view_size * (view_size + 1) / 2) +
-                         row_slot * (row_slot + 1) / 2 + column_slot];
+        if (row_slot / band != column_slot / band) break;
+        sum += triangles[std::int64_t{share_of[i] / view_size} * TriangleEntries(view_size) +
+                         TriangleIndex(band, row_slot, column_slot)];
       }
       sum = team.Sum(sum) * system.scales[row] * system.scales[column];
       if (row == column) sum += system.shifts[row] + kMargin;

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <type_traits>
 
@@ -37,6 +38,7 @@ struct EliminatePoints {
   Linearization<Residual> linear;
   double damping;
   Span<Vec3<Real>> dampings;  ///< What was added to V's diagonal.
+  Span<const Vec3d> positions;
 
   /// The lower triangle of V by rows, then Σ P_aᵀ r_a.
   HOST_DEVICE Vec<double, 9> Term(int observation) const {
@@ -53,6 +55,11 @@ struct EliminatePoints {
 
   HOST_DEVICE void Finish(int point, const Vec<double, 9>& sum) const {
     Mat3d v{sum[0], 0, 0, sum[1], sum[2], 0, sum[3], sum[4], sum[5]};
+    Vec3d gradient{sum[6], sum[7], sum[8]};
+    if (const PointBelief* belief = linear.objective.point_priors.Find(point)) {
+      gradient += belief->Gradient(positions[point]);
+      UNROLL for (int i = 0; i < 3; ++i) v(i, i) += belief->weight[i];
+    }
     // The floor damps a direction that no observation constrains. As a share of the trace, it
     // is just above the rounding of Jacobians in single precision.
     const double floor = 1e-6 * Trace(v);
@@ -68,7 +75,7 @@ struct EliminatePoints {
       factor = {l[0], l[3], l[4], l[6], l[7], l[8]};
     }
     linear.factors[point] = factor;
-    linear.points[point].pull = {Cast<Real>(factor.Solve({sum[6], sum[7], sum[8]}))};
+    linear.points[point].pull = {Cast<Real>(factor.Solve(gradient))};
     dampings[point] = Cast<Real>(added);
   }
 };
@@ -84,9 +91,29 @@ struct alignas(16) ReducedJacobians {
 template <class Residual>
 concept HasSimdLoops = std::is_same_v<typename Residual::Real, float> && Residual::kSize == 2;
 
-/// Sets `block` to the sum of up to kMaxChunkLength terms of bundle/solver/linear/direct_steps.h.
+/// Sets `block` to the sum of up to kMaxChunkLength terms of bundle/solver/linear/direct_steps.h,
+/// in the two bands that begin at these slots.
 void SumTermsWithSimd(const float* records, std::span<const std::uint64_t> terms, int view_size,
-                      float* block);
+                      int first_row, int first_column, float* block);
+
+/// The columns of a band.
+template <int kBand, class Real, int kRows, int kViewSize>
+HOST_DEVICE Mat<Real, kRows, kBand> BandOf(const Mat<Real, kRows, kViewSize>& c, int first) {
+  if constexpr (kBand == kViewSize) {
+    return c;
+  } else {
+    struct alignas(16) Words {
+      Vec<Real, kBand> values;
+    };
+    Mat<Real, kRows, kBand> band;
+    UNROLL for (int row = 0; row < kRows; ++row) {
+      Words words;
+      std::memcpy(&words, __builtin_assume_aligned(&c(row, first), alignof(Words)), sizeof words);
+      UNROLL for (int i = 0; i < kBand; ++i) band(row, i) = words.values[i];
+    }
+    return band;
+  }
+}
 
 /// Asks the CPU for all cache lines of a record.
 template <class T>

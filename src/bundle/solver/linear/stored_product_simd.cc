@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "bundle/cameras/reprojection.h"
+#include "bundle/cameras/camera_problem.h"
 #include "bundle/solver/linear/stored_product.h"
 #include "bundle/solver/linear/stored_steps.h"
 
@@ -18,9 +18,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 /// Takes whole points in batches that stay in the first-level cache, in short flat loops. A loop
 /// over each point's few observations would end unpredictably, and a long one would not overlap.
-template <int kSlots>
-void MultiplyStoredOfSize(const StoredRun& run) {
-  using Residual = Reprojection<float, kSlots>;
+template <class Residual>
+void MultiplyStored(const StoredRun& run) {
   using ViewStep = Linearization<Residual>::ViewStep;
   constexpr int kSize = Residual::kViewSize;
   constexpr int kBatch = 64;  // Observations, at least.
@@ -96,10 +95,10 @@ void MultiplyStoredOfSize(const StoredRun& run) {
 }
 
 /// The last vector of a row overlaps the one before it.
-template <int kSlots>
-void SumSharesOfSize(const StoredChunk& chunk) {
-  using Record = ReducedJacobians<Reprojection<float, kSlots>>;
-  constexpr int kSize = kPoseSize + kSlots;
+template <class Residual>
+void SumShares(const StoredChunk& chunk) {
+  using Record = ReducedJacobians<Residual>;
+  constexpr int kSize = Residual::kViewSize;
   const hn::CappedTag<float, 8> d;
   constexpr int kLanes = static_cast<int>(hn::MaxLanes(d));
   const auto* records = reinterpret_cast<const Record*>(chunk.records);
@@ -124,15 +123,17 @@ void SumSharesOfSize(const StoredChunk& chunk) {
 }
 
 HWY_FLATTEN void SumSharesOnTarget(const StoredChunk& chunk) {
-  if (chunk.view_size == kPoseSize + kRadialSlots) SumSharesOfSize<kRadialSlots>(chunk);
-  if (chunk.view_size == kPoseSize + kCentredSlots) SumSharesOfSize<kCentredSlots>(chunk);
-  if (chunk.view_size == kPoseSize + kIntrinsicSlots) SumSharesOfSize<kIntrinsicSlots>(chunk);
+  if (chunk.view_size == FloatRadial::kViewSize) SumShares<FloatRadial>(chunk);
+  if (chunk.view_size == FloatCentred::kViewSize) SumShares<FloatCentred>(chunk);
+  if (chunk.view_size == FloatGeneral::kViewSize) SumShares<FloatGeneral>(chunk);
+  if (chunk.view_size == FloatFull::kViewSize) SumShares<FloatFull>(chunk);
 }
 
 HWY_FLATTEN void MultiplyStoredOnTarget(const StoredRun& run) {
-  if (run.view_size == kPoseSize + kRadialSlots) MultiplyStoredOfSize<kRadialSlots>(run);
-  if (run.view_size == kPoseSize + kCentredSlots) MultiplyStoredOfSize<kCentredSlots>(run);
-  if (run.view_size == kPoseSize + kIntrinsicSlots) MultiplyStoredOfSize<kIntrinsicSlots>(run);
+  if (run.view_size == FloatRadial::kViewSize) MultiplyStored<FloatRadial>(run);
+  if (run.view_size == FloatCentred::kViewSize) MultiplyStored<FloatCentred>(run);
+  if (run.view_size == FloatGeneral::kViewSize) MultiplyStored<FloatGeneral>(run);
+  if (run.view_size == FloatFull::kViewSize) MultiplyStored<FloatFull>(run);
 }
 
 }  // namespace rayweld::HWY_NAMESPACE

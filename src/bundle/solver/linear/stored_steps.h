@@ -109,12 +109,15 @@ struct SumStoredViews {
                           .shares = &shares[std::int64_t{index} * kViewSize]};
     SumSharesWithSimd(own);
     // The term of an observation with itself is half of its block.
-    Mat<float, kViewSize, kViewSize> half;
-    SumTermsWithSimd(own.records, own.terms, kViewSize, &half[0]);
-    float* entry = &triangles[std::int64_t{index} * SumDiagonalBlocks<Residual>::Sum::kSize];
-    for (int row = 0; row < kViewSize; ++row) {
-      for (int column = 0; column <= row; ++column) {
-        *entry++ = half(row, column) + half(column, row);
+    constexpr int kBand = BandSize(kViewSize);
+    float* entry = &triangles[std::int64_t{index} * TriangleEntries(kViewSize)];
+    for (int first = 0; first < kViewSize; first += kBand) {
+      Mat<float, kBand, kBand> half;
+      SumTermsWithSimd(own.records, own.terms, kViewSize, first, first, &half[0]);
+      for (int row = 0; row < kBand; ++row) {
+        for (int column = 0; column <= row; ++column) {
+          *entry++ = half(row, column) + half(column, row);
+        }
       }
     }
   }

@@ -4,7 +4,7 @@
 
 namespace rayweld {
 
-RAYWELD_INSTANTIATE_SOLVER(DoubleGeneral);
-template void Run(Cuda&, const SumSegments<RescuePoints<DoubleGeneral>>&);
+RAYWELD_INSTANTIATE_SOLVER(FloatFull);
+template void Run(Cuda&, const SumSegments<RescuePoints<FloatFull>>&);
 
 }  // namespace rayweld

@@ -1,0 +1,10 @@
+#include "bundle/cameras/camera_problem.h"
+#include "bundle/solver/instantiate.cuh"
+#include "bundle/solver/rescue_step.h"
+
+namespace rayweld {
+
+RAYWELD_INSTANTIATE_SOLVER(DoubleFull);
+template void Run(Cuda&, const SumSegments<RescuePoints<DoubleFull>>&);
+
+}  // namespace rayweld
