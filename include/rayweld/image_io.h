@@ -43,6 +43,7 @@ struct PhotoMetadata {
   std::optional<double> relative_altitude_m;  ///< Above the place of take-off.
   std::optional<double> speed_m_s;            ///< Of a drone, over the ground.
   bool is_panorama = false;                   ///< The picture is the whole sphere, equirectangular.
+  bool is_partial_panorama = false;  ///< Its tags tell of a crop of that, or of another projection.
 };
 
 struct Photo {
