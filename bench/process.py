@@ -27,7 +27,7 @@ DATA = Path(os.environ.get("RAYWELD_DATA", SHARED / "data"))
 PHOTOS = DATA / "photos"
 CAPTURES = (
     "duplicate-books duplicate-street phone-can-video ethiopian-head sacre-coeur dino tsukuba "
-    "kitti-00 hololens-room office-loop tum-cabinet"
+    "kitti-00 hololens-room office-loop tum-cabinet flat-360"
 )
 RENDERED = {
     "rendered": "--width 1536 --height 1024",

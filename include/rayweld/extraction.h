@@ -16,6 +16,13 @@
 
 namespace rayweld {
 
+/// Which photos are 360° panoramas. Those are searched on the sphere, and get `is_panorama`.
+enum class Panoramas : std::uint8_t {
+  kRecognised,  ///< The tagged ones, and others of 2:1 whose pixels close into a sphere.
+  kTagged,      ///< Those whose GPano metadata says so.
+  kAll,
+};
+
 struct ExtractionOptions {
   SiftOptions sift;  ///< But for `enlarge`.
   /// By default, kAccurate enlarges what has up to kMaxEnlargedSide pixels a side.
@@ -25,6 +32,7 @@ struct ExtractionOptions {
   std::optional<int> max_side_px;  ///< and no larger than this. Keypoints refer to the photo.
   std::optional<std::filesystem::path> masks;        ///< A folder for FindMask.
   std::optional<std::filesystem::path> camera_mask;  ///< A further mask, for every photo.
+  Panoramas panoramas = Panoramas::kRecognised;
 };
 
 /// What `enlarge` comes to for an image that is searched at this size.

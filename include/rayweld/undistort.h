@@ -40,6 +40,9 @@ void CheckUndistort(const std::filesystem::path& photos, const StagedFolder& out
 /// one of these and get its extension, and a name that is not UTF-8 is escaped as in a URL. If any
 /// photo has a mask or alpha, each image gets `out`/masks/NAME.png. They replace those of an
 /// earlier call together; another file in the way is refused.
+///
+/// A panorama a.jpg becomes six views with new ids: a_front.jpg, a_right.jpg, a_back.jpg,
+/// a_left.jpg, a_up.jpg and a_down.jpg. Their masks also hide what travels with the camera.
 Model UndistortPhotos(Context& context, const Model& model, const std::filesystem::path& photos,
                       const std::filesystem::path& out, const UndistortOptions& options = {});
 

@@ -67,7 +67,7 @@ class PnpRansac {
                      .cost = 0};
     for (const auto& [point, pixel] : landmarks_) {
       const Vec3d local = fit.camera_from_world * point;
-      const double squared = SquaredNorm(Project(k, local) - pixel);
+      const double squared = SquaredNorm(Miss(k, local, pixel));
       const bool is_inlier = Sees(k, local) && squared < limit;
       scored.fit.inliers += is_inlier ? 1 : 0;
       scored.cost += is_inlier ? squared : limit;
@@ -87,11 +87,10 @@ class PnpRansac {
       for (const auto& [point, pixel] : landmarks_) {
         const Vec3d local = fit.camera_from_world * point;
         if (!Sees(k, local)) continue;
-        const Vec2d projected = Project(k, local);
-        const Vec2d error = projected - pixel;
+        const Vec2d error = Miss(k, local, pixel);
         const double weight = 1 / Square(1 + SquaredNorm(error) / Square(options_.max_error_px));
-        const Mat<double, 2, 3> by_local = ProjectionJacobian(k, local);
-        const Vec2d by_zoom = options_.find_zoom ? projected - Vec2d{k.cx, k.cy} : Vec2d{};
+        const Mat<double, 2, 3> by_local = MissJacobian(k, local, pixel);
+        const Vec2d by_zoom = options_.find_zoom ? Project(k, local) - Vec2d{k.cx, k.cy} : Vec2d{};
         for (int row = 0; row < 2; ++row) {
           const Vec3d shift = Row(by_local, row);
           const Vec3d turn = Cross(local, shift);
@@ -125,8 +124,10 @@ PnpResult SolvePnp(Cpu& cpu, std::span<const Landmark> landmarks,
   constexpr int kMaxTrials = 1000;
   constexpr int kMaxTrialsPerZoom = 100;
   if (landmarks.size() < 4) return {};  // Any three fit a pose.
-  const PnpRansac ransac(landmarks, intrinsics, options);
-  if (!options.find_zoom) return ransac.Search(1, kMaxTrials).fit;
+  PnpOptions allowed = options;
+  allowed.find_zoom &= intrinsics.projection != Projection::kEquirectangular;
+  const PnpRansac ransac(landmarks, intrinsics, allowed);
+  if (!allowed.find_zoom) return ransac.Search(1, kMaxTrials).fit;
 
   constexpr int kStepsPerDoubling = 3;  // So one start is within 12% of the focal length.
   constexpr int kSteps = 2 * kStepsPerDoubling;

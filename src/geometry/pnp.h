@@ -18,7 +18,7 @@ struct Landmark {
 
 struct PnpOptions {
   double max_error_px;
-  /// Also finds a factor, from about 1/4 to 4, for the focal length.
+  /// Also finds a factor, from about 1/4 to 4, for the focal length. A panorama has none.
   bool find_zoom = false;
   std::uint64_t seed = 0;
 };

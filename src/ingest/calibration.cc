@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <numbers>
 #include <string>
 
 #include "base/require.h"
 #include "formats/colmap/records.h"
+#include "math/lens_kinds.h"
 #include "rayweld/lens_parameters.h"
 
 namespace rayweld {
@@ -17,6 +19,7 @@ constexpr double kShortestFocal = 0.05;
 /// How far one term of distortion may move a corner, in multiples of its distance from the centre.
 /// Real terms stay near or below 1, and a pixel coordinate in their place gives tens or hundreds.
 constexpr double kMostDistortion = 5;
+constexpr double kMostRationalTerm = 1e4;
 
 /// Such as "f,cx,cy,k".
 std::string Layout(Lens lens) {
@@ -38,13 +41,34 @@ std::string Remedy(const Fits& fits, std::string_view otherwise) {
   return names.empty() ? std::string(otherwise) : "they fit " + names + ", so name that model";
 }
 
-/// The power of the radius in the relative shift that a coefficient of distortion causes.
-int PowerOfRadius(Lens lens, int coefficient) {
-  const LensParameter& parameter = ParametersOf(lens)[Describe(lens).focal_count + 2 + coefficient];
-  return parameter.kind == LensParameterKind::kTangential ? 1 : 2 * (coefficient + 1);
+/// The power of the radius in the relative shift that a term of a polynomial causes.
+int PowerOfRadius(Lens lens, int index) {
+  const std::span<const LensParameter> parameters = ParametersOf(lens);
+  if (parameters[index].kind != LensParameterKind::kRadial) return 1;
+  const auto earlier = static_cast<int>(std::ranges::count(
+      parameters.first(index), LensParameterKind::kRadial, &LensParameter::kind));
+  // The rational model starts again in its denominator.
+  return 2 * ((lens == Lens::kFullOpenCv ? earlier % 3 : earlier) + 1);
+}
+
+/// For the lenses whose coefficients are defined on a range.
+std::optional<std::string> OutOfRange(const Camera& camera) {
+  const Distortion<double> k = ToIntrinsics(camera).distortion;
+  if (camera.lens == Lens::kFov && !(std::abs(k[0]) < std::numbers::pi)) {
+    return fmt::format("omega is {:g}, and not an angle below pi radians", k[0]);
+  }
+  if (camera.lens == Lens::kEucm && !(k[0] >= 0 && k[0] <= 1 && k[1] > 0)) {
+    return fmt::format("alpha is {:g} and beta {:g}, and not 0 to 1 and above 0", k[0], k[1]);
+  }
+  return std::nullopt;
 }
 
 std::optional<std::string> Absurdity(const Camera& camera) {
+  if (IsPanorama(camera)) {
+    if (camera.parameters[0] == camera.width && camera.parameters[1] == camera.height)
+      return std::nullopt;
+    return "they are not its width and height";
+  }
   const LensDescription& lens = Describe(camera.lens);
   const auto& values = camera.parameters;
   const double fx = values[0];
@@ -57,13 +81,16 @@ std::optional<std::string> Absurdity(const Camera& camera) {
   if (cx <= 0 || cx >= camera.width || cy <= 0 || cy >= camera.height) {
     return "the principal point lies outside it";
   }
+  if (auto problem = OutOfRange(camera)) return problem;
+  // The two polynomials of a rational model may both be large, and cancel.
+  const double most = camera.lens == Lens::kFullOpenCv ? kMostRationalTerm : kMostDistortion;
   // At the farthest corner, but within 45 degrees: beyond that, the terms of a wide lens grow
   // large and cancel.
   const double radius = std::min(
       1.0, std::hypot(std::max(cx, camera.width - cx) / fx, std::max(cy, camera.height - cy) / fy));
-  for (int first = lens.focal_count + 2, i = first; i < lens.parameter_count; ++i) {
-    const double shift = values[i] * std::pow(radius, PowerOfRadius(camera.lens, i - first));
-    if (!(std::abs(shift) <= kMostDistortion)) {
+  for (int i = lens.focal_count + 2; i < lens.parameter_count; ++i) {
+    const double shift = values[i] * std::pow(radius, PowerOfRadius(camera.lens, i));
+    if (!(std::abs(shift) <= most)) {
       return fmt::format("a coefficient of distortion is {:g}", values[i]);
     }
   }
@@ -113,8 +140,10 @@ std::vector<double> ParseCameraParameters(std::string_view list, Lens lens) {
           "between them, such as 1200.5,960,540,0.01",
           list);
   CheckCameraParameters(*values, lens);
-  const int cx = Describe(lens).focal_count;
-  for (const int i : {cx, cx + 1}) (*values)[i] -= colmap::kPixelShift;
+  for (int i = 0; const LensParameter& parameter : ParametersOf(lens)) {
+    if (parameter.kind == LensParameterKind::kPrincipalPoint) (*values)[i] -= colmap::kPixelShift;
+    ++i;
+  }
   return *values;
 }
 
@@ -130,6 +159,10 @@ void CheckCameraParameters(std::span<const double> parameters, Lens lens) {
     if (i < description.focal_count) {
       Require(std::isfinite(parameters[i]) && parameters[i] > 0,
               "the focal length is {}; pass a finite number of pixels above 0", parameters[i]);
+    }
+    if (lens == Lens::kEquirectangular) {
+      Require(parameters[i] >= 1,
+              "a side of the panorama is {}; pass its width and height in pixels", parameters[i]);
     }
     Require(std::isfinite(parameters[i]), "camera parameter {} is {}; pass a finite number", i + 1,
             parameters[i]);

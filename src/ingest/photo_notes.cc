@@ -6,17 +6,13 @@
 
 #include "codecs/thumbnail.h"
 #include "image/orientation.h"
-#include "math/lens.h"
+#include "math/lens_kinds.h"
 
 namespace rayweld {
 namespace {
 
 Camera Mirrored(Camera camera) {
-  if (!HasTwoFocalLengths(camera.lens)) {
-    const Intrinsics<double> k = ToIntrinsics(camera);
-    camera.lens = camera.lens == Lens::kSimplePinhole ? Lens::kPinhole : Lens::kOpenCv;
-    camera.parameters = {k.fx, k.fy, k.cx, k.cy, k.distortion[0], k.distortion[1]};
-  }
+  camera = WithTwoFocalLengths(camera);
   camera.parameters[0] = -camera.parameters[0];
   camera.parameters[2] = camera.width - 1 - camera.parameters[2];
   return camera;

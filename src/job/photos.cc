@@ -9,6 +9,7 @@
 #include "ingest/pairs/photo_matches.h"
 #include "ingest/photo_notes.h"
 #include "job/mapping.h"
+#include "job/panoramas.h"
 #include "job/verdict.h"
 #include "platform/input_file.h"
 #include "runtime/stage_clock.h"
@@ -82,6 +83,7 @@ PhotoReconstruction ReconstructFiles(Context& context, const JobPhotos& files,
   clock.Finish("pairs");
   PhotoMatches matches = MatchPhotos(context, photos, pairs, store);
   store.RemoveUnused();
+  RecognisePanoramasByMatches(context, photos.keypoints, matches.set, options, photos.notes);
   clock.Finish("match");
 
   const Reused reused{.photos = photos.reused, .pairs = matches.reused};
@@ -102,6 +104,8 @@ PhotoReconstruction ReconstructMatched(Context& context, const MatchedPhotos& ma
   const JobPhotos files = NameMatchedPhotos(matched, options);
   ImportedPhotos imported = ImportPhotos(context, matched, files.names, options);
   RequireReadable(files, imported.photos);
+  RecognisePanoramasByMatches(context, imported.photos.keypoints, imported.matches, options,
+                              imported.photos.notes);
   clock.Finish("read");
   const Correspondences given{std::move(imported.photos.keypoints),
                               std::move(imported.photos.colours), std::move(imported.matches)};

@@ -107,7 +107,7 @@ class SceneList {
 Mapping MapScenes(const MapperContext& mapper, const Capture& capture) {
   Capture calibrated = capture;
   if (mapper.options.refine_focal_length)
-    CalibrateCameras(mapper.cpu(), mapper.on_device, calibrated);
+    CalibrateCameras(mapper.cpu(), mapper.on_device, mapper.options, calibrated);
   const HostViewGraph graph = EstimateViewGraph(mapper.on_device, calibrated);
   mapper.clock.Finish("verify");
 
@@ -152,7 +152,7 @@ std::vector<Camera> CalibrateViewGraph(Context& context, const Capture& capture,
     CalibrateCameras(context.backend().cpu(),
                      OnDevice(context, capture, FetchKeypoints(context, features),
                               FetchMatches(context, matches), options),
-                     calibrated);
+                     options, calibrated);
   }
   return calibrated.cameras;
 }

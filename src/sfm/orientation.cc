@@ -6,6 +6,7 @@
 
 #include "image/orientation.h"
 #include "math/factor.h"
+#include "math/lens_kinds.h"
 #include "math/random.h"
 #include "sfm/thresholds.h"
 
@@ -17,6 +18,7 @@ struct Axes {
   Vec3d right;
   Vec3d down;
   Vec3d forward;
+  bool is_panorama;  ///< Then all directions across `down` are alike.
 };
 
 Axes AxesOf(const Scene& scene, int image) {
@@ -25,7 +27,8 @@ Axes AxesOf(const Scene& scene, int image) {
   const Mat3d world_from_camera = Transpose(scene.poses[image].value().rotation);
   const Vec3d down = world_from_camera * Vec3d{turn.mirrors() ? -x : x, y, 0};
   const Vec3d forward = Column(world_from_camera, 2);
-  return {Cross(down, forward), down, forward};
+  return {Cross(down, forward), down, forward,
+          IsPanorama(scene.capture.cameras[scene.CameraOf(image)])};
 }
 
 /// The normal of the plane through the points, if they lie in one and not along a line.
@@ -105,12 +108,15 @@ class GravityCost {
       return squared_sine / (squared_sine + Square(scale));
     };
     double held = 0;
-    for (const auto& [right, down, forward] : axes_) {
+    for (const auto& [right, down, forward, is_panorama] : axes_) {
       const double uprightness = Dot(down, gravity);
-      const double roll = std::min(loss(Square(Dot(right, gravity)), kRollScale),
-                                   kSidewaysLoss + loss(Square(uprightness), kRollScale));
+      const double roll = is_panorama
+                              ? loss(1 - Square(uprightness), kRollScale)
+                              : std::min(loss(Square(Dot(right, gravity)), kRollScale),
+                                         kSidewaysLoss + loss(Square(uprightness), kRollScale));
       held += roll + kUpsideDownWeight * std::max(0.0, -uprightness - kSteepSine) -
-              kUprightWeight * (uprightness + kDownwardLean * Dot(forward, gravity));
+              kUprightWeight *
+                  (uprightness + (is_panorama ? 0 : kDownwardLean * Dot(forward, gravity)));
     }
     double path = 0;
     for (const Vec3d& step : steps_) path += loss(Square(Dot(step, gravity)), kSlopeScale);

@@ -36,6 +36,8 @@ inline constexpr Stillness kExactStillness{0.002, 48, 3, true};
 /// A turntable from the hand, whose aim wanders by some degrees. Neighbours in any sequence are
 /// that close, so it takes more of them.
 inline constexpr Stillness kHandheldStillness{0.12, 24, 8, false};
+/// Longer sides of a photo that fit around a panorama. The second rule's shift is an angle.
+inline constexpr double kSidesInPanorama = 6;
 /// Matches of a pair that are looked at, and how many must be still. Chance makes one or two.
 inline constexpr int kStillSamples = 512;
 inline constexpr int kMinStillMatches = 8;
@@ -94,6 +96,37 @@ inline constexpr double kSingularValueNoise = 0.01;
 inline constexpr int kFocalSamples = 24;
 /// Passes over the cameras one at a time, since each one's best value depends on the others'.
 inline constexpr int kCalibrationSweeps = 4;
+
+// Wide lenses and panoramas, which are tried on a sample of the matches
+
+/// Pairs, matches of each, and RANSAC trials. They bound the time of one candidate.
+inline constexpr std::size_t kLensTrialPairs = 8;
+inline constexpr std::size_t kLensTrialMatches = 200;
+inline constexpr int kLensTrialRansacTrials = 64;
+/// Pixels. Within kPairErrorPx, far too many lenses fit a pair.
+inline constexpr double kLensTrialErrorPx = 1;
+/// Longer sides: an ideal fisheye then sees from 290° down to 29°. A step is 18%.
+inline constexpr double kShortestWideFocal = 0.2;
+inline constexpr double kLongestWideFocal = 2;
+inline constexpr int kWideFocalSteps = 14;
+/// Longer sides, for a view of 140°, and the share of the inliers that a factor of e from it costs.
+/// They decide where the pairs do not.
+inline constexpr double kUsualWideFocal = 0.4;
+inline constexpr double kUsualWideFocalPull = 0.01;
+/// Shapes between a pinhole at 0 and an ideal fisheye at 1. The adjuster could not leave 0, where
+/// omega and beta have no effect.
+inline constexpr std::array kLensShapes{0.25, 0.65, 1.0};
+/// A factor for the inliers of fundamental matrices that a sphere or a fisheye must beat.
+inline constexpr double kWideInlierGain = 1.1;
+/// A share of its matches with a panorama that a photo must fit as another. A pinhole fits few.
+inline constexpr double kSphereInlierShare = 0.5;
+/// Images whose features show a round picture. None may lie past this share of the half diagonal.
+inline constexpr std::size_t kDiscImages = 16;
+inline constexpr double kMaxDiscRadius = 0.92;
+/// Sectors, and how many must have features out to this share of the rim. Some may show the sky.
+inline constexpr int kDiscSectors = 16;
+inline constexpr int kMinFilledSectors = 12;
+inline constexpr double kDiscRimShare = 0.88;
 
 // Rotation averaging
 
@@ -197,6 +230,8 @@ inline constexpr double kWidestFocalDeviation = 0.3;
 inline constexpr double kPrincipalPointDeviation = 0.005;
 /// Of a distortion coefficient, which has no unit. About the size of an ordinary lens's.
 inline constexpr double kDistortionDeviation = 0.05;
+/// Of omega, alpha, beta and a division model's k, which span all from a pinhole to a fisheye.
+inline constexpr double kShapeDeviation = 0.2;
 
 // Incremental mapping
 

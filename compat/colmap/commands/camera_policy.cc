@@ -27,6 +27,7 @@ CameraPolicy::CameraPolicy(Flags& flags)
       Refuse("--ImageReader.camera_model {} is not supported; use one of{}", *model, known);
     }
     lens_ = *FindLens(*model);
+    panoramas_ = lens_ == Lens::kEquirectangular ? Panoramas::kAll : Panoramas::kTagged;
   }
   if (const auto list = flags.Text("ImageReader.camera_params")) {
     try {
@@ -46,9 +47,18 @@ std::string CameraPolicy::GroupOf(const ExtractedPhoto& photo) const {
 }
 
 std::uint32_t CameraPolicy::CameraFor(Database& database, const ExtractedPhoto& photo) {
-  const auto [entry, is_new] = by_group_.try_emplace(GroupOf(photo));
+  if (photo.metadata.is_partial_panorama) {
+    throw Error(
+        ErrorKind::kUnreadableInput,
+        "it is a part of a panorama, which no camera model describes; export the whole sphere");
+  }
+  const auto [entry, is_new] = by_group_.try_emplace({GroupOf(photo), photo.metadata.is_panorama});
   Camera& camera = entry->second;
-  if (is_new) {
+  if (is_new && photo.metadata.is_panorama) {
+    camera = CentredCamera(Lens::kEquirectangular, photo.width, photo.height, 0);
+    camera.has_focal_prior = true;
+    camera.id = database.AddCamera(camera);
+  } else if (is_new) {
     const double guess = focal_factor_ * std::max(photo.width, photo.height);
     camera =
         CentredCamera(lens_, photo.width, photo.height, photo.metadata.focal_px.value_or(guess));

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "database/database.h"
@@ -15,8 +16,12 @@ class CameraPolicy {
  public:
   explicit CameraPolicy(Flags& flags);
 
+  /// For ExtractionOptions. As in COLMAP a named model is taken at its word, unless a photo's own
+  /// tags contradict it.
+  Panoramas panoramas() const { return panoramas_; }
+
   /// Adds a camera to the database if the photo needs a new one. Throws kUnreadableInput if its
-  /// size differs from that of the camera that it must share.
+  /// size differs from that of the camera that it must share, or it is a part of a panorama.
   std::uint32_t CameraFor(Database& database, const ExtractedPhoto& photo);
 
  private:
@@ -26,9 +31,10 @@ class CameraPolicy {
 
   Sharing sharing_ = Sharing::kByExif;
   Lens lens_ = Lens::kSimpleRadial;
+  Panoramas panoramas_ = Panoramas::kRecognised;
   double focal_factor_;
   std::vector<double> parameters_;
-  std::map<std::string, Camera> by_group_;
+  std::map<std::pair<std::string, bool>, Camera> by_group_;  ///< And by whether it is a panorama.
 };
 
 }  // namespace rayweld::stand_in

@@ -49,7 +49,8 @@ void ExtractFeatures(Call& call) {
   const fs::path database_path = call.flags.RequiredPath("database_path");
   const fs::path folder = call.flags.RequiredPath("image_path");
   CameraPolicy cameras(call.flags);
-  const ExtractionOptions options = TakeOptions(call.flags);
+  ExtractionOptions options = TakeOptions(call.flags);
+  options.panoramas = cameras.panoramas();
   const auto listed = call.flags.Lines("image_list_path");
   Context& context = call.Start("SiftExtraction");
 

@@ -11,7 +11,7 @@
 #include "export/report/report_page.h"
 #include "export/report/viewer_frame.h"
 #include "formats/colmap/records.h"
-#include "math/lens.h"
+#include "math/lens_kinds.h"
 #include "math/reprojection_errors.h"
 #include "page.inc"
 #include "rayweld/files.h"
@@ -91,7 +91,10 @@ Json Frustum(const View& view, const Camera& camera, const ViewerFrame& frame) {
   };
   add(frame.Place(world_from_camera.translation));
   for (const auto& [x, y] : {std::pair(-1, -1), {1, -1}, {1, 1}, {-1, 1}}) {
-    const Vec3d ray{x * camera.width / (2 * k.fx), y * camera.height / (2 * k.fy), 1};
+    // A panorama shows the front face of its cube.
+    const Vec3d ray = IsPanorama(camera)
+                          ? Vec3d{1.0 * x, 1.0 * y, 1}
+                          : Vec3d{x * camera.width / (2 * k.fx), y * camera.height / (2 * k.fy), 1};
     add(frame.axes * (world_from_camera.rotation * Normalized(ray)));
   }
   return numbers;
@@ -122,7 +125,7 @@ HostArray<double> DescribeViews(Cpu& cpu, const Model& model, std::size_t index,
                  {"features", view.pixels.size()},
                  {"points", count},
                  {"error", Rounded(sum / std::max(count, 1))},
-                 {"focal", Rounded(std::abs(model.cameras[view.camera].parameters[0]))}});
+                 {"focal", Rounded(std::abs(ToIntrinsics(model.cameras[view.camera]).fx))}});
   }
   return errors;
 }

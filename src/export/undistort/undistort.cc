@@ -6,12 +6,15 @@
 #include <utility>
 
 #include "codecs/masks.h"
+#include "export/undistort/cube_faces.h"
 #include "export/undistort/image_folders.h"
 #include "export/undistort/image_names.h"
+#include "export/undistort/operator_mask.h"
 #include "export/undistort/pinhole.h"
 #include "image/fetched_image.h"
 #include "image/orientation.h"
 #include "image/resize/remap.h"
+#include "math/lens_kinds.h"
 #include "math/reprojection_errors.h"
 #include "platform/input_file.h"
 #include "rayweld/files.h"
@@ -38,19 +41,33 @@ Camera Shrunk(const Camera& camera, int max_side_px, int side_multiple) {
   return small;
 }
 
-Image Remap(Context& context, const HostImage& photo, const Camera& source,
-            const Pinhole& pinhole) {
+Image Upload(Context& context, const HostImage& photo) {
   Image input(context, photo.width, photo.height, photo.format);
   UploadBytes(context, photo.bytes.data(), input.mutable_view().row(0), photo.bytes.size());
+  return input;
+}
+
+/// With `panorama_from_face`, the input is a panorama of any size and `source` one of its faces.
+Image Remap(Context& context, const ImageView& input, const Camera& source,
+            const std::optional<Mat3d>& panorama_from_face, const Pinhole& pinhole) {
   const Camera& camera = pinhole.camera;
-  Image output(context, camera.width, camera.height, photo.format);
-  const Intrinsics<float> lens = Cast<float>(ToIntrinsics(source));
+  Image output(context, camera.width, camera.height, input.format);
   const Mat<double, 2, 2> per_pixel{1 / camera.parameters[0], 0, 0, 1 / camera.parameters[1]};
-  const auto plane_from_offset = Cast<float>(Transpose(pinhole.turn) * per_pixel);
-  if (photo.format == PixelFormat::kGrey8) {
-    Run(context, RemoveDistortion<1>{input.view(), output.mutable_view(), lens, plane_from_offset});
+  const Mat<double, 2, 2> plane = Transpose(pinhole.turn) * per_pixel;
+  const auto run = [&]<template <int> class Step>(const Camera& lens, const auto& from_offset) {
+    const Intrinsics<float> k = Cast<float>(ToIntrinsics(lens));
+    if (input.format == PixelFormat::kGrey8) {
+      Run(context, Step<1>{input, output.mutable_view(), k, Cast<float>(from_offset)});
+    } else {
+      Run(context, Step<3>{input, output.mutable_view(), k, Cast<float>(from_offset)});
+    }
+  };
+  if (panorama_from_face) {
+    run.operator()<CutFromPanorama>(
+        CentredCamera(Lens::kEquirectangular, input.width, input.height, 0),
+        *panorama_from_face * Mat3d{plane[0], plane[1], 0, plane[2], plane[3], 0, 0, 0, 1});
   } else {
-    Run(context, RemoveDistortion<3>{input.view(), output.mutable_view(), lens, plane_from_offset});
+    run.operator()<RemoveDistortion>(source, plane);
   }
   return output;
 }
@@ -60,6 +77,7 @@ void MoveView(const Camera& source, const Mat<double, 2, 2>& turn, const Camera&
   const Rigid3d upright_from_source{
       .rotation = {turn[0], turn[1], 0, turn[2], turn[3], 0, 0, 0, 1}};
   view.camera_from_world = ToPose(upright_from_source * ToRigid(view.camera_from_world));
+  view.velocity.reset();
   const Intrinsics<double> from = ToIntrinsics(source);
   const Intrinsics<double> to = ToIntrinsics(target);
   for (auto& [x, y] : view.pixels) {
@@ -74,15 +92,30 @@ void MakeBlackAndWhite(std::span<std::uint8_t> mask, int least_white) {
   for (std::uint8_t& level : mask) level = level >= least_white ? 255 : 0;
 }
 
-/// One photo on its way through the pipeline.
-struct Job {
-  std::size_t view = 0;
-  Photo photo;
-  std::optional<HostImage> mask;
+/// Blackens what a smaller mask does.
+void AddMask(const HostImage& small, HostImage& mask) {
+  for (std::int64_t y = 0; y < mask.height; ++y) {
+    const std::uint8_t* from = small.view().row(static_cast<int>(y * small.height / mask.height));
+    std::uint8_t* to = mask.mutable_view().row(static_cast<int>(y));
+    for (std::int64_t x = 0; x < mask.width; ++x) to[x] &= from[x * small.width / mask.width];
+  }
+}
+
+/// One view of the result.
+struct Picture {
+  int view = 0;
   Pinhole pinhole;
   Camera camera;                     ///< The pinhole's, after any shrinking.
   std::vector<FetchedImage> images;  ///< One for each scale.
   std::vector<FetchedImage> masks;   ///< The same, or none.
+};
+
+/// One photo on its way through the pipeline.
+struct Job {
+  std::size_t index = 0;
+  Photo photo;
+  std::optional<HostImage> mask;
+  std::vector<Picture> pictures;  ///< One, or the faces of a panorama.
 };
 
 class Undistorter {
@@ -90,12 +123,13 @@ class Undistorter {
   Undistorter(Context& context, const Model& model, const fs::path& photos, StagedFolder& out,
               const UndistortOptions& options)
       : context_(context),
-        source_(model),
-        result_(model),
+        given_(model),
+        faced_(SplitIntoFaces(model)),
+        result_(faced_.model),
         out_(out),
-        names_(UndistortedNames(model, options.subfolders)),
         shared_mask_(options.mask),
-        has_mask_(model.views.size()),
+        names_(UndistortedNames(result_, options.subfolders)),
+        has_mask_(result_.views.size()),
         scales_(Scales(options)),
         max_side_px_(options.max_side_px.value_or(kMaxPhotoSide)) {
     result_.cameras.clear();
@@ -107,58 +141,79 @@ class Undistorter {
     stage_ = out.Stage(kImages).parent_path();
     // A missing photo is found before the long work.
     for (const fs::path& photo : photos_) ParseFile(photo, [](const InputFile&) {});
+    for (const View& view : model.views) {
+      if (IsPanorama(model.cameras[view.camera]) && !operators_.contains(view.camera))
+        operators_[view.camera] = FindOperatorMask(context, model, view.camera, photos);
+    }
   }
 
-  Job Read(std::size_t view) const {
-    const fs::path& path = photos_[view];
-    Job job{.view = view, .photo = ReadPhoto(path)};
+  Job Read(std::size_t index) const {
+    const fs::path& path = photos_[index];
+    Job job{.index = index, .photo = ReadPhoto(path)};
     const HostImage& image = job.photo.image;
-    const Camera& camera = SourceOf(job);
+    const Camera& camera = given_.cameras[given_.views[index].camera];
     if (image.width != camera.width || image.height != camera.height) {
       Refuse("{}: the photo is {}x{} and its camera {}x{}; use the photos that made the model",
              path.string(), image.width, image.height, camera.width, camera.height);
     }
-    job.mask = ReadMasks(job.photo, masks_[view], shared_mask_);
+    job.mask = ReadMasks(job.photo, masks_[index], shared_mask_);
     if (job.mask) MakeBlackAndWhite(job.mask->bytes, 1);
+    if (IsPanorama(camera)) {
+      const HostImage& found = operators_.at(given_.views[index].camera);
+      if (job.mask) {
+        AddMask(found, *job.mask);
+      } else {
+        job.mask = found;
+      }
+    }
     return job;
   }
 
-  /// Called for one view at a time, in order.
+  /// Called for one photo at a time, in order.
   void Resample(Job& job) {
     const int multiple = *scales_.rbegin();
     const int orientation = job.photo.metadata.orientation;
-    job.pinhole = FitPinhole(SourceOf(job), orientation, multiple);
-    job.camera = Shrunk(job.pinhole.camera, max_side_px_, multiple);
-    const auto [entry, is_new] = cameras_.try_emplace(
-        {source_.views[job.view].camera, Orientation{orientation}.transposes()},
-        result_.cameras.size());
-    if (is_new) result_.cameras.emplace_back(job.camera).id = cameras_.size();
-    result_.views[job.view].camera = entry->second;
-
-    job.images = AtEachScale(job, job.photo.image);
+    for (int view = faced_.first_views[job.index]; view < faced_.first_views[job.index + 1];
+         ++view) {
+      const Pinhole pinhole = FitPinhole(SourceOf(view), orientation, multiple);
+      const Camera camera = Shrunk(pinhole.camera, max_side_px_, multiple);
+      const auto [entry, is_new] = cameras_.try_emplace(
+          {faced_.model.views[view].camera, Orientation{orientation}.transposes()},
+          result_.cameras.size());
+      if (is_new) result_.cameras.emplace_back(camera).id = cameras_.size();
+      result_.views[view].camera = entry->second;
+      is_turned_ |= orientation != 1 || faced_.panorama_from_face[view].has_value();
+      job.pictures.push_back({.view = view, .pinhole = pinhole, .camera = camera});
+    }
+    const auto resample = [&](const HostImage& stored, std::vector<FetchedImage> Picture::* into) {
+      const Image input = Upload(context_, stored);
+      for (Picture& picture : job.pictures) picture.*into = AtEachScale(picture, input.view());
+    };
+    resample(job.photo.image, &Picture::images);
     if (job.mask) {
       if (!std::exchange(writes_masks_, true)) StageMasks();
-      job.masks = AtEachScale(job, *job.mask);
+      resample(*job.mask, &Picture::masks);
     }
     job.photo = {};
     job.mask.reset();
     context_.backend().Report(
-        {"undistort", static_cast<std::int64_t>(job.view + 1), std::ssize(source_.views)});
+        {"undistort", static_cast<std::int64_t>(job.index + 1), std::ssize(photos_)});
   }
 
-  void Write(Job& job) {
-    const std::string& name = names_[job.view];
+  void Write(Picture& picture) {
+    const std::string& name = names_[picture.view];
     for (std::size_t i = 0; const int scale : scales_) {
-      WriteImage(stage_ / FolderFor(kImages, scale) / name, job.images[i].view());
-      if (!job.masks.empty()) {
-        MakeBlackAndWhite(job.masks[i].bytes(), 128);
-        WriteImage(stage_ / FolderFor(kMasks, scale) / MaskNameOf(name), job.masks[i].view());
-        has_mask_[job.view] = 1;
+      WriteImage(stage_ / FolderFor(kImages, scale) / name, picture.images[i].view());
+      if (!picture.masks.empty()) {
+        MakeBlackAndWhite(picture.masks[i].bytes(), 128);
+        WriteImage(stage_ / FolderFor(kMasks, scale) / MaskNameOf(name), picture.masks[i].view());
+        has_mask_[picture.view] = 1;
       }
       ++i;
     }
-    result_.views[job.view].name = name;
-    MoveView(SourceOf(job), job.pinhole.turn, job.camera, result_.views[job.view]);
+    View& view = result_.views[picture.view];
+    view.name = name;
+    MoveView(SourceOf(picture.view), picture.pinhole.turn, picture.camera, view);
   }
 
   Model Finish() && {
@@ -169,22 +224,40 @@ class Undistorter {
     } else {
       StageFolders(out_, kMasks, {}, {}, photos_);
     }
-    DropObservationsBehind(source_, result_);
+    if (!RenumberRigs()) {
+      result_.rigs.clear();
+      result_.frames.clear();
+      for (View& view : result_.views) view.frame.reset();
+    }
+    DropObservationsBehind(faced_.model, result_);
     UpdatePointErrors(result_);
     return std::move(result_);
   }
 
  private:
-  const Camera& SourceOf(const Job& job) const {
-    return source_.cameras.at(source_.views[job.view].camera);
+  const Camera& SourceOf(int view) const {
+    return faced_.model.cameras.at(faced_.model.views[view].camera);
   }
 
-  std::vector<FetchedImage> AtEachScale(const Job& job, const HostImage& stored) {
-    const Image full = Remap(context_, stored, SourceOf(job), job.pinhole);
+  /// Returns whether the rigs still hold, as they do if each camera has kept its axes.
+  bool RenumberRigs() {
+    for (Rig& rig : result_.rigs) {
+      for (RigCamera& member : rig.cameras) {
+        const auto found = cameras_.find({member.camera, false});
+        if (is_turned_ || found == cameras_.end()) return false;
+        member.camera = found->second;
+      }
+    }
+    return true;
+  }
+
+  std::vector<FetchedImage> AtEachScale(const Picture& picture, const ImageView& stored) {
+    const Image full = Remap(context_, stored, SourceOf(picture.view),
+                             faced_.panorama_from_face[picture.view], picture.pinhole);
     std::vector<FetchedImage> images;
     for (const int scale : scales_) {
-      const int width = job.camera.width / scale;
-      const int height = job.camera.height / scale;
+      const int width = picture.camera.width / scale;
+      const int height = picture.camera.height / scale;
       if (width == full.view().width && height == full.view().height) {
         images.emplace_back(context_, full);
       } else {
@@ -215,18 +288,22 @@ class Undistorter {
   }
 
   Context& context_;
-  const Model& source_;
+  const Model& given_;
+  FacedModel faced_;
   Model result_;
   StagedFolder& out_;
   fs::path stage_;
-  // For each view:
-  std::vector<std::string> names_;
+  std::optional<fs::path> shared_mask_;
+  std::map<int, HostImage> operators_;  ///< The mask of each camera of panoramas.
+  // For each photo:
   std::vector<fs::path> photos_;
   std::vector<std::optional<fs::path>> masks_;
-  std::optional<fs::path> shared_mask_;
+  // For each view of the result:
+  std::vector<std::string> names_;
   std::vector<std::uint8_t> has_mask_;
 
   bool writes_masks_ = false;
+  bool is_turned_ = false;
   std::set<int> scales_;
   int max_side_px_;
   std::map<std::pair<int, bool>, int> cameras_;  ///< By source camera and transposition.
@@ -255,12 +332,14 @@ Model UndistortPhotos(Context& context, const Model& model, const fs::path& phot
                       StagedFolder& out, const UndistortOptions& options) {
   CheckUndistort(photos, out.folder(), options);
   Undistorter undistorter(context, model, photos, out, options);
-  const auto read = [&](std::size_t view) { return undistorter.Read(view); };
+  const auto read = [&](std::size_t index) { return undistorter.Read(index); };
   const auto resample = [&](Job job) {
     undistorter.Resample(job);
     return job;
   };
-  const auto write = [&](Job job) { undistorter.Write(job); };
+  const auto write = [&](Job job) {
+    for (Picture& picture : job.pictures) undistorter.Write(picture);
+  };
   RunInOrder(context.backend().cpu(), model.views.size(), PhotosInFlight(context, model), read,
              resample, write);
   return std::move(undistorter).Finish();

@@ -5,5 +5,7 @@ namespace rayweld {
 
 template void Run(Cuda&, const RemoveDistortion<1>&);
 template void Run(Cuda&, const RemoveDistortion<3>&);
+template void Run(Cuda&, const CutFromPanorama<1>&);
+template void Run(Cuda&, const CutFromPanorama<3>&);
 
 }  // namespace rayweld

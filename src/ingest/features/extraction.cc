@@ -5,6 +5,8 @@
 
 #include "codecs/masks.h"
 #include "ingest/features/photo_loading.h"
+#include "ingest/panoramas/recognition.h"
+#include "ingest/panoramas/sphere_search.h"
 #include "platform/input_file.h"
 #include "rayweld/image_ops.h"
 #include "runtime/backend.h"
@@ -27,6 +29,7 @@ Input Read(const fs::path& folder, const std::string& name, const ExtractionOpti
     Photo photo = ReadPhoto(folder / name, {.colours = Colours::kGrey});
     input.mask = ReadMasks(photo, options.masks ? FindMask(*options.masks, name) : std::nullopt,
                            options.camera_mask);
+    RecognisePanorama(options.panoramas, photo);
     input.grey = std::move(photo.image);
     input.result.width = input.grey.width;
     input.result.height = input.grey.height;
@@ -42,7 +45,7 @@ Input Read(const fs::path& folder, const std::string& name, const ExtractionOpti
 class Searcher {
  public:
   Searcher(Context& context, const ExtractionOptions& options)
-      : context_(context), options_(options) {}
+      : context_(context), options_(options), sphere_(context) {}
 
   ExtractedPhoto Extract(const fs::path& file, Input input) {
     if (!extractor_) {
@@ -70,7 +73,8 @@ class Searcher {
     const int side =
         std::clamp(full_side >> options_.halvings, 1, options_.max_side_px.value_or(full_side));
     if (side == full_side) {
-      return Search(full, input.mask ? std::optional(input.mask->view()) : std::nullopt);
+      return Search(full, input.mask ? std::optional(input.mask->view()) : std::nullopt,
+                    input.result.metadata);
     }
     const auto shrunk = [&](std::int64_t length) {
       return std::max<int>(1, length * side / full_side);
@@ -81,7 +85,8 @@ class Searcher {
     const Image mask =
         input.mask ? ResizeImage(context_, input.mask->view(), width, height) : Image();
     HostFeatures features =
-        Search(small.view(), input.mask ? std::optional(mask.view()) : std::nullopt);
+        Search(small.view(), input.mask ? std::optional(mask.view()) : std::nullopt,
+               input.result.metadata);
     const float zoom_x = static_cast<float>(full.width) / static_cast<float>(width);
     const float zoom_y = static_cast<float>(full.height) / static_cast<float>(height);
     for (Keypoint& keypoint : features.keypoints) {
@@ -92,12 +97,17 @@ class Searcher {
     return features;
   }
 
-  HostFeatures Search(const ImageView& image, const std::optional<ImageView>& mask) {
+  HostFeatures Search(const ImageView& image, const std::optional<ImageView>& mask,
+                      const PhotoMetadata& metadata) {
     SiftOptions sift = options_.sift;
     sift.enlarge = Enlarges(options_, image.width, image.height);
     const auto extract = [&] {
       extractor_->set_options(sift);
-      extractor_->Extract(image, slot_, 0, mask);
+      if (metadata.is_panorama) {
+        sphere_.Extract(*extractor_, image, slot_, 0, mask);
+      } else {
+        extractor_->Extract(image, slot_, 0, mask);
+      }
       return ToHost(context_, slot_.counts).front();
     };
     int count = extract();
@@ -112,6 +122,7 @@ class Searcher {
   Context& context_;
   const ExtractionOptions& options_;
   std::optional<SiftExtractor> extractor_;
+  SphereSearch sphere_;
   FeatureSet slot_;
 };
 

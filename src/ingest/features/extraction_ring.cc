@@ -20,7 +20,7 @@ void FetchedSlots::Fill(int slot, PhotoRecord& record) const {
 }
 
 ExtractionRing::ExtractionRing(Context& context, int files, int max_features)
-    : context_(context), files_(files), extractor_(context) {
+    : context_(context), files_(files), extractor_(context), sphere_(context) {
   // Fetching waits for the device, so it is done for several photos at a time.
   constexpr int kMostSlots = 16;
   constexpr int kMostFeatures = kMostSlots * 16'384;
@@ -64,17 +64,24 @@ void ExtractionRing::Extract(const PhotoJob& job, int slot) {
   Image unpinned;
   const ImageView photo =
       job.pixels ? Upload(*job.pixels, unpinned) : job.device_pixels.value().view();
+  const bool is_panorama = job.record.note.metadata.is_panorama;
   extractor_.set_options({.max_features = features_.capacity,
-                          .enlarge = std::max(photo.width, photo.height) <= kMaxEnlargedSide});
+                          .enlarge = std::max(photo.width, photo.height) <=
+                                     (is_panorama ? kMaxEnlargedPanorama : kMaxEnlargedSide)});
   Image owned;
   ImageView searched = photo;
-  if (const auto [width, height] = SearchedSize(photo.width, photo.height);
+  if (const auto [width, height] = SearchedSize(
+          photo.width, photo.height, is_panorama ? kMaxSearchedPanorama : kMaxSearchedSide);
       width < photo.width || height < photo.height) {
     owned = ResizeImage(context_, searched, width, height);
     searched = owned.view();
   }
-  extractor_.Extract(searched, features_, slot,
-                     job.mask ? std::optional(job.mask->view()) : std::nullopt);
+  const auto mask = job.mask ? std::optional(job.mask->view()) : std::nullopt;
+  if (is_panorama) {
+    sphere_.Extract(extractor_, searched, features_, slot, mask);
+  } else {
+    extractor_.Extract(searched, features_, slot, mask);
+  }
   Run(context_, FinishKeypoints{.searched = searched,
                                 .photo_width = photo.width,
                                 .photo_height = photo.height,

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ingest/features/photo_loading.h"
+#include "ingest/panoramas/sphere_search.h"
 #include "rayweld/frame_uploader.h"
 #include "rayweld/sift.h"
 #include "runtime/host/array.h"
@@ -51,6 +52,7 @@ class ExtractionRing {
   FeatureSet features_;
   Buffer<Colour> colours_;
   SiftExtractor extractor_;
+  SphereSearch sphere_;
   std::map<std::tuple<int, int, PixelFormat>, FrameUploader> uploaders_;
 };
 

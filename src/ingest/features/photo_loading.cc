@@ -4,7 +4,9 @@
 
 #include "codecs/masks.h"
 #include "image/orientation.h"
+#include "image/sphere/panorama_pixels.h"
 #include "ingest/features/sharpness.h"
+#include "ingest/panoramas/recognition.h"
 #include "platform/input_file.h"
 
 namespace rayweld {
@@ -37,6 +39,8 @@ void Decode(const std::filesystem::path& path,
             const std::optional<std::filesystem::path>& mask_file, const PhotoLoader& loader,
             PhotoJob& job) {
   Photo photo = ReadPhoto(path);
+  RecognisePanorama(PanoramasFor(loader.options.lens), photo);
+  RequireWholeSphere(path, photo.metadata);
   job.record.note = TakeNote(photo, loader.photo_count);
   job.record.quality.sharpness = Sharpness(photo.image);
   if (auto mask = ReadMasks(photo, mask_file, loader.options.mask)) {
@@ -50,21 +54,45 @@ void Decode(const std::filesystem::path& path,
   job.pixels = std::move(photo.image);
 }
 
+/// Whether the rule for panoramas may have a say in a photo's features.
+bool MayBeOnSphere(int width, int height, const PhotoMetadata& metadata) {
+  return metadata.is_panorama || metadata.is_partial_panorama || HasPanoramaShape(width, height);
+}
+
+bool MayBeOnSphere(const PhotoNote& note) {
+  return MayBeOnSphere(note.width, note.height, note.metadata);
+}
+
+/// Such photos have this key in the store, so that no other rule's features are taken for theirs.
+Digest SphereKey(const Digest& files, Panoramas rule) {
+  return DigestOf({"sphere 1", BytesOf(files), BytesOf(std::array{rule})});
+}
+
+std::optional<PhotoRecord> LoadStored(Store& store, const Digest& files, Panoramas rule) {
+  if (rule != Panoramas::kAll) {
+    std::optional<PhotoRecord> plain = store.LoadPhoto(files);
+    if (plain && !MayBeOnSphere(plain->note)) return plain;
+  }
+  return store.LoadPhoto(SphereKey(files, rule));
+}
+
 bool LeaveForDevice(const std::filesystem::path& path, PhotoJob& job) {
   job.jpeg = ParseFile(path, [](const InputFile& file) {
     return file.Head(2) == "\xFF\xD8" ? AsPlainJpeg(file.All()) : std::nullopt;
   });
-  if (job.jpeg && Orientation{job.jpeg->metadata.orientation}.mirrors()) job.jpeg.reset();
+  if (job.jpeg && (Orientation{job.jpeg->metadata.orientation}.mirrors() ||
+                   MayBeOnSphere(job.jpeg->width, job.jpeg->height, job.jpeg->metadata))) {
+    job.jpeg.reset();
+  }
   return job.jpeg.has_value();
 }
 
 }  // namespace
 
-std::pair<int, int> SearchedSize(int width, int height) {
-  constexpr int kMaxSide = 3200;
-  const int side = std::max({width, height, kMaxSide});
+std::pair<int, int> SearchedSize(int width, int height, int max_side) {
+  const int side = std::max({width, height, max_side});
   const auto shrunk = [&](std::int64_t length) {
-    return static_cast<int>(std::max<std::int64_t>(1, (length * kMaxSide + side / 2) / side));
+    return static_cast<int>(std::max<std::int64_t>(1, (length * max_side + side / 2) / side));
   };
   return {shrunk(width), shrunk(height)};
 }
@@ -72,14 +100,17 @@ std::pair<int, int> SearchedSize(int width, int height) {
 PhotoJob PhotoLoader::Load(const std::string& name, Jpegs jpegs) const {
   const std::filesystem::path path = folder / name;
   const auto mask = options.masks ? FindMask(*options.masks, name) : std::nullopt;
+  const Panoramas rule = PanoramasFor(options.lens);
   PhotoJob job;
   try {
     if (store.is_possible()) job.files = DigestOfFiles(path, mask, options.mask);
-    if (auto stored = store.is_possible() ? store.LoadPhoto(job.files) : std::nullopt) {
+    if (auto stored = store.is_possible() ? LoadStored(store, job.files, rule) : std::nullopt) {
       job.record = std::move(*stored);
-    } else if (jpegs == Jpegs::kDecode || mask || options.mask || !LeaveForDevice(path, job)) {
+    } else if (jpegs == Jpegs::kDecode || mask || options.mask || rule == Panoramas::kAll ||
+               !LeaveForDevice(path, job)) {
       Decode(path, mask, *this, job);
     }
+    if (MayBeOnSphere(job.record.note)) job.files = SphereKey(job.files, rule);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kUnreadableInput) throw;
     job.skipped = LeaveOut(name, Cause::kUnreadable, error.cause(path.native()));

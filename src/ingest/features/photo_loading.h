@@ -21,12 +21,17 @@ struct PhotoJob {
   std::optional<PlainJpeg> jpeg;
   std::optional<Image> device_pixels;
   std::optional<HostImage> pixels;
-  std::optional<HostImage> mask;  ///< Of the searched size.
+  std::optional<HostImage> mask;  ///< Of the searched size, unless it is a panorama's.
   int slot = 0;
 };
 
+/// Pixels. A panorama spreads its own over six times the angle, so more of them are searched.
+inline constexpr int kMaxSearchedSide = 3200;
+inline constexpr int kMaxSearchedPanorama = 4096;
+inline constexpr int kMaxEnlargedPanorama = kMaxSearchedPanorama / 2;
+
 /// Large photos are shrunk before features are searched.
-std::pair<int, int> SearchedSize(int width, int height);
+std::pair<int, int> SearchedSize(int width, int height, int max_side = kMaxSearchedSide);
 
 /// How many photos may be decoded ahead.
 std::size_t PhotosInFlight(const Context& context, const std::filesystem::path& folder,

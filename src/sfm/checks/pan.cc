@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "math/factor.h"
+#include "math/lens_kinds.h"
 #include "math/rank.h"
 #include "sfm/thresholds.h"
 
@@ -74,9 +75,12 @@ class TurnedPair {
  private:
   std::vector<Vec2d> Errors(const Turn& turn) const {
     const auto changed = [&](Intrinsics<double> k) {
+      if (k.projection == Projection::kEquirectangular) return k;
       k.fx *= std::exp(turn[3]);
       k.fy *= std::exp(turn[3]);
-      k.distortion = {turn[4]};
+      // The first coefficient of the other lenses gives them their kind, so it only shifts.
+      if (IsCommon(k.projection)) k.distortion = {};
+      k.distortion[0] += turn[4];
       return k;
     };
     const Intrinsics<double> a = changed(first_.intrinsics);
@@ -85,7 +89,7 @@ class TurnedPair {
     std::vector<Vec2d> errors;
     errors.reserve(pixels_.size());
     for (const auto& [from, to] : pixels_) {
-      errors.push_back(Project(b, rotation * Unproject(a, from)) - to);
+      errors.push_back(Miss(b, rotation * Unproject(a, from), to));
     }
     return errors;
   }
@@ -120,7 +124,8 @@ bool IsPan(const MapperContext& mapper, const Scene& scene) {
     const Intrinsics<double> k = ToIntrinsics(camera);
     const Vec2d corner{k.cx / k.fx, k.cy / k.fy};
     const Vec2d distorted = k.ToImage(Project(k, Homogeneous(corner)));
-    const bool is_unlikely = Norm(distorted) > (1 + kUnlikelyPincushion) * Norm(corner);
+    const bool is_unlikely =
+        !IsPanorama(camera) && Norm(distorted) > (1 + kUnlikelyPincushion) * Norm(corner);
     const double limit =
         (is_unlikely ? kHandheldPanErrorPx : kPanErrorPx) * mapper.matched.pixel_unit;
 

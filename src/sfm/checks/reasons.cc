@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "math/lens_kinds.h"
 #include "sfm/thresholds.h"
 
 namespace rayweld {
@@ -15,6 +16,20 @@ std::vector<TwoViewFit> FitHomographies(const DeviceMatches& on_device) {
   options.ransac.max_error_px *= kHomographyErrorFactor;
   options.ransac.max_trials = kHomographyTrials;
   return on_device.Verify(options).fits;
+}
+
+/// The matches that an edge's rotation alone explains. On the sphere that is no homography.
+int CountTurnedMatches(const MapperContext& mapper, const Edge& edge, const Camera& first,
+                       const Camera& second) {
+  const Intrinsics<double> from = ToIntrinsics(first);
+  const Intrinsics<double> to = ToIntrinsics(second);
+  const double limit_px = mapper.on_device.ransac().max_error_px * kHomographyErrorFactor;
+  const auto is_turned = [&](const Match& match) {
+    const Vec3d bearing = Unproject(from, mapper.matched.Pixel({edge.first, match.first}));
+    return Norm(Miss(to, edge.second_from_first.rotation * bearing,
+                     mapper.matched.Pixel({edge.second, match.second}))) < limit_px;
+  };
+  return static_cast<int>(std::ranges::count_if(mapper.matched.MatchesOf(edge.pair), is_turned));
 }
 
 }  // namespace
@@ -29,9 +44,14 @@ std::vector<LeftOut> ExplainLeftOut(const MapperContext& mapper, const Capture& 
   for (const Edge& edge : graph.edges) {
     if (is_placed[edge.first] && is_placed[edge.second]) continue;
     if (homographies.empty()) homographies = FitHomographies(mapper.on_device);
+    const Camera& first = capture.cameras[capture.images[edge.first].camera];
+    const Camera& second = capture.cameras[capture.images[edge.second].camera];
+    const int flat = IsPanorama(first) || IsPanorama(second)
+                         ? CountTurnedMatches(mapper, edge, first, second)
+                         : homographies[edge.pair].inliers;
     for (const int image : {edge.first, edge.second}) {
       inliers[image] += edge.inliers;
-      flat_inliers[image] += std::min(edge.inliers, homographies[edge.pair].inliers);
+      flat_inliers[image] += std::min(edge.inliers, flat);
     }
   }
 

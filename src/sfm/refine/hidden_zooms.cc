@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "geometry/pnp.h"
+#include "math/lens_kinds.h"
 #include "sfm/thresholds.h"
 
 namespace rayweld {
@@ -58,10 +59,11 @@ std::vector<HiddenZoom> FindHiddenZooms(const MapperContext& mapper, const Scene
   std::vector<std::pair<double, int>> shares;  // Of its landmarks that fit, and the image.
   for (int image = 0; image < scene.images(); ++image) {
     if (std::ssize(landmarks[image]) < kMinPnpInliers) continue;
+    if (IsPanorama(scene.capture.cameras[scene.CameraOf(image)])) continue;
     const Intrinsics<double> k = scene.IntrinsicsOf(image);
     const Rigid3d& pose = scene.poses[image].value();
     const auto fitting = std::ranges::count_if(landmarks[image], [&](const Landmark& landmark) {
-      return Norm(Project(k, pose * landmark.point) - landmark.pixel) < options.max_error_px;
+      return Norm(Miss(k, pose * landmark.point, landmark.pixel)) < options.max_error_px;
     });
     shares.emplace_back(static_cast<double>(fitting) / static_cast<double>(landmarks[image].size()),
                         image);

@@ -19,6 +19,14 @@ double GuessedFocalDeviation(const Scene& scene) {
                     kWidestFocalDeviation);
 }
 
+double DistortionDeviation(Lens lens) {
+  const Projection projection = ModelOf(lens).projection;
+  const bool is_shape = projection == Projection::kFieldOfView ||
+                        projection == Projection::kDivision ||
+                        projection == Projection::kEnhancedUnified;
+  return is_shape ? kShapeDeviation : kDistortionDeviation;
+}
+
 }  // namespace
 
 std::vector<IntrinsicPrior> WeakPriors(const Scene& scene, double stretch) {
@@ -29,7 +37,7 @@ std::vector<IntrinsicPrior> WeakPriors(const Scene& scene, double stretch) {
     const LensDescription& lens = Describe(camera.lens);
     for (int parameter = 0; parameter < lens.parameter_count; ++parameter) {
       const double mean = camera.parameters[parameter];
-      double deviation = kDistortionDeviation;
+      double deviation = DistortionDeviation(camera.lens);
       if (parameter < lens.focal_count) {
         deviation = (camera.has_focal_prior ? kMeasuredFocalDeviation : guessed) * mean;
       } else if (parameter < lens.focal_count + 2) {

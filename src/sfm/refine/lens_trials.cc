@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "math/lens_kinds.h"
 #include "math/rank.h"
 #include "sfm/refine/hidden_zooms.h"
 #include "sfm/refine/lens_uncertainty.h"
@@ -29,6 +30,12 @@ std::optional<Camera> WithRicherLens(const Camera& camera) {
   return richer;
 }
 
+/// Panoramas have nothing to try.
+bool HasLensesToTry(const Scene& scene) {
+  return scene.CountPlaced() >= kMinImagesForTrials &&
+         !std::ranges::all_of(scene.capture.cameras, IsPanorama);
+}
+
 bool IsClear(double change, double least, double deviation) {
   return std::abs(change) > std::max(least, kClearDeviations * deviation);
 }
@@ -41,7 +48,8 @@ class LensTrials {
         sample_(Sample(mapper.cpu(), scene, kTrialAdjustment.tracks_per_image)),
         users_(scene.capture.cameras.size()) {
     for (int image = 0; image < scene.images(); ++image) {
-      if (scene.poses[image]) ++users_[scene.CameraOf(image)];
+      const int camera = scene.CameraOf(image);
+      if (scene.poses[image] && !IsPanorama(scene.capture.cameras[camera])) ++users_[camera];
     }
     for (int i = 0; i < std::ssize(users_); ++i) {
       if (users_[i] < kMinImagesForTrials && scene.OwnerOf(i) == i &&
@@ -215,7 +223,7 @@ class LensTrials {
   const MapperContext& mapper_;
   const Scene& scene_;
   Scene sample_;
-  std::vector<int> users_;  ///< For each camera, how many placed images have it.
+  std::vector<int> users_;  ///< For each camera, how many placed images have it. 0 for panoramas.
   std::vector<int> held_;   ///< Cameras with too few of them to try their principal point.
   double cost_ = 0;
 };
@@ -226,7 +234,7 @@ std::optional<LensRevision> ReviseLenses(const MapperContext& mapper, const Scen
                                          bool is_settled) {
   const MapperOptions& options = mapper.options;
   const bool may_reframe = options.choose_lenses || options.refine_principal_point;
-  if (scene.CountPlaced() < kMinImagesForTrials || !(may_reframe || options.split_cameras)) {
+  if (!HasLensesToTry(scene) || !(may_reframe || options.split_cameras)) {
     return std::nullopt;
   }
   const LensTrials trials(mapper, scene);
@@ -241,8 +249,7 @@ std::optional<LensRevision> ReviseLenses(const MapperContext& mapper, const Scen
 bool NeedsForbiddenLens(const MapperContext& mapper, const Scene& scene) {
   const MapperOptions& options = mapper.options;
   const bool holds_lens = !options.choose_lenses || !options.refine_principal_point;
-  if (scene.CountPlaced() < kMinImagesForTrials || (!holds_lens && options.split_cameras))
-    return false;
+  if (!HasLensesToTry(scene) || (!holds_lens && options.split_cameras)) return false;
   const MapperOptions everything{
       .seed = options.seed, .split_cameras = true, .choose_lenses = true};
   const MapperContext free{mapper.context, mapper.on_device, everything, mapper.clock};

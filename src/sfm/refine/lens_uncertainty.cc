@@ -114,7 +114,8 @@ class ReducedSystem {
     const Intrinsics<double> k = scene_.IntrinsicsOf(image);
     const Vec3d local = pose * point;
     const ImageJacobians<double> jacobians = DifferentiateImage(k, local);
-    const Mat<double, 2, 3> by_local = k.InPixels(jacobians.by_point);
+    const Mat<double, 2, 3> by_local =
+        OnSphere(k, k.ToPixel(jacobians.image), k.InPixels(jacobians.by_point));
     const Mat<double, 2, 3> by_turn = by_local * Skew(local);
     columns_.clear();
     for (int axis = 0; axis < 3; ++axis) {

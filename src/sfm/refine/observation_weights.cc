@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "math/lens_kinds.h"
 #include "math/rank.h"
 #include "sfm/refine/self_calibration.h"
 #include "sfm/thresholds.h"
@@ -58,8 +59,10 @@ double MedianScale(const MatchedFeatures& matched, const Scene& scene,
   return Median(scales);
 }
 
-/// The squared distance of a pixel from the principal point, in half diagonals.
+/// The squared distance of a pixel from the principal point, in half diagonals. A panorama has no
+/// such point, and all of it counts as a photo does where it is trusted by half.
 double SquaredRadius(const Camera& camera, const Vec2d& pixel) {
+  if (IsPanorama(camera)) return Square(kTrustedRadius);
   return SquaredNorm(pixel - PrincipalPoint(camera)) /
          SquaredNorm(Vec2d{camera.width / 2.0, camera.height / 2.0});
 }

@@ -5,6 +5,7 @@
 #include <limits>
 #include <utility>
 
+#include "math/lens_kinds.h"
 #include "sfm/refine/lens_uncertainty.h"
 #include "sfm/thresholds.h"
 
@@ -45,19 +46,18 @@ void FreeAspectRatio(int index, Scene& scene) {
   const Lens lens = scene.capture.cameras[index].lens;
   if (lens != Lens::kSimpleRadial && lens != Lens::kRadial) return;
   for (Camera* camera : {&scene.capture.cameras[index], &scene.first_guess[index]}) {
-    const Intrinsics<double> k = ToIntrinsics(*camera);
-    camera->lens = Lens::kOpenCv;
-    camera->parameters = {k.fx, k.fy, k.cx, k.cy, k.distortion[0], k.distortion[1]};
+    *camera = WithTwoFocalLengths(*camera);
   }
   scene.holds_tangential = true;
 }
 
 Vec2d PrincipalPoint(const Camera& camera) {
-  const int cx = Describe(camera.lens).focal_count;
-  return {camera.parameters[cx], camera.parameters[cx + 1]};
+  const Intrinsics<double> k = ToIntrinsics(camera);
+  return {k.cx, k.cy};
 }
 
 void SetPrincipalPoint(const Vec2d& pixel, Camera& camera) {
+  if (IsPanorama(camera)) return;
   std::ranges::copy(pixel.entries, camera.parameters.begin() + Describe(camera.lens).focal_count);
 }
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "math/lens.h"
+#include "math/lens_kinds.h"
 #include "runtime/host/loops.h"
 #include "sfm/thresholds.h"
 
@@ -66,6 +66,10 @@ void Search(Cpu& cpu, std::span<const CalibrationPair> pairs, std::span<const in
 
 }  // namespace
 
+bool HasOpenFocalLength(const Camera& camera) {
+  return !camera.has_focal_prior && !IsWide(camera.lens);
+}
+
 void EstimateFocalLengths(Cpu& cpu, std::span<const CalibrationPair> pairs,
                           std::vector<Camera>& cameras) {
   std::vector<std::vector<CalibrationPair>> pairs_of(cameras.size());
@@ -80,7 +84,7 @@ void EstimateFocalLengths(Cpu& cpu, std::span<const CalibrationPair> pairs,
   }
   std::vector<int> free;
   for (int camera = 0; camera < std::ssize(cameras); ++camera) {
-    if (!cameras[camera].has_focal_prior) free.push_back(camera);
+    if (HasOpenFocalLength(cameras[camera])) free.push_back(camera);
   }
 
   // All together first, since one at a time they would hold each other at the start.

@@ -17,7 +17,10 @@ struct CalibrationPair {
   double weight;
 };
 
-/// Sets the focal length of each camera that has no prior. With the right ones, K₂ᵀ F K₁ is an
+/// Whether a camera is roughly a pinhole, and has no prior.
+bool HasOpenFocalLength(const Camera& camera);
+
+/// Sets the focal length of each such camera. With the right ones, K₂ᵀ F K₁ is an
 /// essential matrix and has two equal singular values (Mendonça and Cipolla, "A simple technique
 /// for self-calibration", 1999). Where the pairs say nothing, the focal length stays.
 void EstimateFocalLengths(Cpu& cpu, std::span<const CalibrationPair> pairs,

@@ -7,6 +7,7 @@
 #include <array>
 #include <cmath>
 
+#include "math/lens_kinds.h"
 #include "sfm/thresholds.h"
 
 namespace rayweld {
@@ -60,8 +61,12 @@ class StillCells {
     double still_share = 0;      ///< Of the cells that hold features.
   };
 
+  const Camera& CameraOf(int image) const {
+    return capture_.cameras[capture_.images[image].camera];
+  }
+
   double SideOf(int image) const {
-    const Camera& camera = capture_.cameras[capture_.images[image].camera];
+    const Camera& camera = CameraOf(image);
     return std::max(camera.width, camera.height);
   }
 
@@ -76,9 +81,13 @@ class StillCells {
   /// In longer sides.
   double Shift(int pair, const Match& match) const {
     const auto [first, second] = matched_.pairs[pair];
-    return std::sqrt(SquaredNorm(matched_.Pixel({first, match.first}) -
-                                 matched_.Pixel({second, match.second}))) /
-           SideOf(first);
+    const Vec2d from = matched_.Pixel({first, match.first});
+    Vec2d shift = from - matched_.Pixel({second, match.second});
+    const Camera& camera = CameraOf(first);
+    if (!IsPanorama(camera)) return std::sqrt(SquaredNorm(shift)) / SideOf(first);
+    shift[0] = std::remainder(shift[0], camera.width);
+    return Norm(OnSphere(ToIntrinsics(camera), from, shift)) / SideOf(first) *
+           (rule_.is_exact ? 1 : kSidesInPanorama);
   }
 
   bool IsStill(int pair, const Match& match) const { return Shift(pair, match) < rule_.max_shift; }
@@ -159,6 +168,28 @@ class StillCells {
     return groups;
   }
 
+  /// A wide lens has no fundamental matrix, so where one is known an essential matrix serves.
+  std::vector<TwoViewFit> FitMotions(const DeviceMatches& groups, VerifyOptions options) const {
+    const auto is_calibrated = [&](const ImagePair& pair) {
+      const Camera& a = CameraOf(pair.first);
+      const Camera& b = CameraOf(pair.second);
+      return IsPanorama(a) || IsPanorama(b) ||
+             (IsWide(a.lens) && a.has_focal_prior && b.has_focal_prior);
+    };
+    std::vector<TwoViewFit> fits = groups.Verify(options).fits;
+    const std::span<const ImagePair> pairs = groups.host().pairs;
+    if (std::ranges::none_of(pairs, is_calibrated)) return fits;
+    std::vector<Camera> cameras(matched_.images());
+    for (int image = 0; image < matched_.images(); ++image) cameras[image] = CameraOf(image);
+    options.model = TwoViewModel::kEssential;
+    options.cameras = cameras;
+    const std::vector<TwoViewFit> essentials = groups.Verify(options).fits;
+    for (std::size_t i = 0; i < fits.size(); ++i) {
+      if (is_calibrated(pairs[i])) fits[i] = essentials[i];
+    }
+    return fits;
+  }
+
   void KeepProvenGrids() {
     std::vector<int> images;
     for (int image = 0; image < matched_.images(); ++image) {
@@ -182,7 +213,7 @@ class StillCells {
     options.ransac.max_trials = kCalibrationTrials;
     const HostMatches groups = PackMatches(mapper_.cpu(), pairs, lists);
     const std::vector<TwoViewFit> fits =
-        DeviceMatches(mapper_.on_device, groups).Verify(options).fits;
+        FitMotions(DeviceMatches(mapper_.on_device, groups), options);
 
     std::vector<int> proven;
     for (std::size_t i = 0; i < images.size(); ++i) {

@@ -5,14 +5,18 @@
 #include <functional>
 #include <utility>
 
+#include "math/lens_kinds.h"
 #include "sfm/thresholds.h"
 #include "sfm/view_graph/calibration.h"
 #include "sfm/view_graph/disjoint_sets.h"
+#include "sfm/view_graph/wide_lenses.h"
 
 namespace rayweld {
 
-void CalibrateCameras(Cpu& cpu, const DeviceMatches& on_device, Capture& capture) {
-  if (std::ranges::all_of(capture.cameras, &Camera::has_focal_prior)) return;
+void CalibrateCameras(Cpu& cpu, const DeviceMatches& on_device, const MapperOptions& mapper,
+                      Capture& capture) {
+  CalibrateWideLenses(cpu, on_device, mapper, capture);
+  if (std::ranges::none_of(capture.cameras, HasOpenFocalLength)) return;
 
   VerifyOptions options{.ransac = on_device.ransac()};
   options.ransac.min_inliers = kMinCalibrationInliers;
@@ -28,6 +32,10 @@ void CalibrateCameras(Cpu& cpu, const DeviceMatches& on_device, Capture& capture
   for (std::size_t i = 0; i < fundamentals.size(); ++i) {
     if (homographies[i].inliers >= kPlanarShare * fundamentals[i].inliers) continue;
     const ImagePair pair = on_device.host().pairs[i];
+    const auto is_wide = [&](int image) {
+      return IsWide(capture.cameras[capture.images[image].camera].lens);
+    };
+    if (is_wide(pair.first) || is_wide(pair.second)) continue;
     pairs.push_back({.first_camera = capture.images[pair.first].camera,
                      .second_camera = capture.images[pair.second].camera,
                      .fundamental = {fundamentals[i].matrix},

@@ -29,8 +29,9 @@ struct HostViewGraph {
 };
 
 /// View graph calibration: estimates the focal lengths that have no prior from all pairs that are
-/// not near a homography.
-void CalibrateCameras(Cpu& cpu, const DeviceMatches& on_device, Capture& capture);
+/// not near a homography. For wide lenses, see wide_lenses.h.
+void CalibrateCameras(Cpu& cpu, const DeviceMatches& on_device, const MapperOptions& mapper,
+                      Capture& capture);
 
 /// Geometric verification: fits an essential matrix to every pair.
 HostViewGraph EstimateViewGraph(const DeviceMatches& on_device, const Capture& capture);
