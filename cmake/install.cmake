@@ -35,7 +35,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
   # These are loaded or started on demand.
-  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ffmpeg, libheif1, libtiff6, libwebp7")
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ffmpeg, libheif1, libproj25, libtiff6, libwebp7")
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS libsdl2-2.0-0)
   include(CPack)
 endif()

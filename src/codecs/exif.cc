@@ -18,6 +18,7 @@ namespace rayweld {
 namespace {
 
 constexpr double kFilmDiagonalMm = 43.27;
+constexpr int kHorizontalErrorTag = 0x1F;  // GPSHPositioningError.
 
 class Tags {
  public:
@@ -64,7 +65,8 @@ class Tags {
             .latitude_deg = Sexagesimal(find(EXIF_TAG_GPS_LATITUDE)),
             .longitude_deg = Sexagesimal(find(EXIF_TAG_GPS_LONGITUDE)),
             .altitude_m = Sexagesimal(find(EXIF_TAG_GPS_ALTITUDE)),
-            .altitude_reference = side != nullptr && side->data != nullptr ? side->data[0] : 0};
+            .altitude_reference = side != nullptr && side->data != nullptr ? side->data[0] : 0,
+            .horizontal_error_m = Sexagesimal(find(kHorizontalErrorTag))};
   }
 
  private:
@@ -148,7 +150,14 @@ std::optional<GpsFix> FixOf(const GpsFields& gps) {
     return negative ? -std::abs(value) : value;
   };
   GpsFix fix{.latitude_deg = with_sign(*gps.latitude_deg, gps.north_or_south.starts_with('S')),
-             .longitude_deg = with_sign(*gps.longitude_deg, gps.east_or_west.starts_with('W'))};
+             .longitude_deg = with_sign(*gps.longitude_deg, gps.east_or_west.starts_with('W')),
+             .horizontal_accuracy_m = StatedAccuracy(gps.horizontal_error_m)};
+  // Some writers leave out the letter and sign the angle.
+  const auto has_side = [](const std::string& letter, std::string_view letters, double degrees) {
+    return degrees < 0 || (!letter.empty() && letters.find(letter[0]) != std::string::npos);
+  };
+  fix.is_hemisphere_known = has_side(gps.north_or_south, "NS", fix.latitude_deg) &&
+                            has_side(gps.east_or_west, "EW", fix.longitude_deg);
   const bool is_on_earth = std::abs(fix.latitude_deg) <= 90 && std::abs(fix.longitude_deg) <= 180;
   if (!is_on_earth || (fix.latitude_deg == 0 && fix.longitude_deg == 0)) return std::nullopt;
   const bool is_below = gps.altitude_reference == 1 || gps.altitude_reference == 3;
@@ -167,6 +176,11 @@ std::optional<double> SecondsOf(const std::string& text) {
 }
 
 }  // namespace
+
+std::optional<double> StatedAccuracy(std::optional<double> metres) {
+  constexpr double kMostM = 10'000;
+  return metres > 0 && metres <= kMostM ? metres : std::nullopt;
+}
 
 PhotoMetadata Interpret(const ExifFields& fields, int width, int height) {
   PhotoMetadata metadata{.make = fields.make,

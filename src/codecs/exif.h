@@ -16,6 +16,7 @@ struct GpsFields {
   std::optional<double> altitude_m;
   /// 0 and 1 are above and below the sea, or in Exif 3.0 the ellipsoid. Its 2 and 3 are the sea's.
   int altitude_reference = 0;
+  std::optional<double> horizontal_error_m;
 };
 
 /// The EXIF tags that matter, as a file states them.
@@ -33,6 +34,9 @@ struct ExifFields {
   GpsFields gps;
   std::string taken;  ///< As "2024:05:17 14:03:10".
 };
+
+/// Nothing for the zeros and other stand-ins that receivers write when they do not know.
+std::optional<double> StatedAccuracy(std::optional<double> metres);
 
 /// What is absurd is left out.
 PhotoMetadata Interpret(const ExifFields& fields, int width, int height);

@@ -21,10 +21,10 @@ struct Axes {
   bool is_panorama;  ///< Then all directions across `down` are alike.
 };
 
-Axes AxesOf(const Scene& scene, int image) {
-  const Orientation turn{scene.capture.images[image].metadata.orientation, 1, 1};
+Axes AxesOf(const Rigid3d& camera_from_world, int orientation) {
+  const Orientation turn{orientation, 1, 1};
   const auto [x, y] = turn.ToStored(0.0, 1.0);
-  const Mat3d world_from_camera = Transpose(scene.poses[image].value().rotation);
+  const Mat3d world_from_camera = Transpose(camera_from_world.rotation);
   const Vec3d down = world_from_camera * Vec3d{turn.mirrors() ? -x : x, y, 0};
   const Vec3d forward = Column(world_from_camera, 2);
   return {Cross(down, forward), down, forward,
@@ -62,46 +62,55 @@ std::vector<Vec3d> SurfaceNormals(std::span<const std::pair<Vec2d, Vec3d>> seen,
   return normals;
 }
 
+/// One of the photos that are looked at.
+struct SampledPhoto {
+  Axes axes;
+  Vec3d centre;
+  std::vector<std::pair<Vec2d, Vec3d>> seen;  ///< Its pixels that have a point, with those.
+};
+
+/// Up to kGravityImages of `size` indices, evenly spread.
+std::vector<int> SampleOf(std::size_t size) {
+  const std::size_t count = std::min(size, kGravityImages);
+  std::vector<int> indices(count);
+  for (std::size_t i = 0; i < count; ++i) indices[i] = static_cast<int>(i * size / count);
+  return indices;
+}
+
+/// Fills in what the photos see. `slot_of` takes a view to its place among them, or to -1.
+void GatherPoints(Cpu& cpu, int points, const auto& track_of, const auto& sighting_of,
+                  std::span<const int> slot_of, std::span<SampledPhoto> photos) {
+  const auto is_seen = [&](int point) {
+    const auto track = track_of(point);
+    return track.size() >= std::min<std::size_t>(3, photos.size()) &&
+           std::ranges::any_of(track, [&](const Observation& by) { return slot_of[by.view] >= 0; });
+  };
+  for (const int point : IndicesWhere(cpu, points, is_seen)) {
+    for (const Observation& by : track_of(point)) {
+      if (slot_of[by.view] >= 0) photos[slot_of[by.view]].seen.push_back(sighting_of(point, by));
+    }
+  }
+}
+
 class GravityCost {
  public:
-  GravityCost(const MapperContext& mapper, const Scene& scene, std::span<const int> placed) {
-    std::vector<int> images;
-    const std::size_t count = std::min(placed.size(), kGravityImages);
-    images.reserve(count);
-    for (std::size_t i = 0; i < count; ++i) images.push_back(placed[i * placed.size() / count]);
-    const auto centre = [&](std::size_t i) {
-      return Centre(scene.poses[images[i % count]].value());
-    };
+  GravityCost(Cpu& cpu, std::span<const SampledPhoto> photos) {
+    const std::size_t count = photos.size();
     for (std::size_t i = 0; i < count; ++i) {
-      axes_.push_back(AxesOf(scene, images[i]));
+      axes_.push_back(photos[i].axes);
       for (const std::size_t gap : {std::size_t{1}, count / 4 + 1, count / 2}) {
-        const Vec3d step = centre(i + gap) - centre(i);
+        const Vec3d step = photos[(i + gap) % count].centre - photos[i].centre;
         if (Norm(step) > 0) steps_.push_back(Normalized(step));
-      }
-    }
-
-    std::vector<int> slot_of(scene.images(), -1);
-    for (std::size_t i = 0; i < count; ++i) slot_of[images[i]] = static_cast<int>(i);
-    std::vector<std::vector<std::pair<Vec2d, Vec3d>>> seen(count);
-    const auto is_seen = [&](int point) {
-      const auto track = scene.tracks[point];
-      return track.size() >= std::min<std::size_t>(3, count) &&
-             std::ranges::any_of(track,
-                                 [&](const Observation& by) { return slot_of[by.view] >= 0; });
-    };
-    for (const int point : IndicesWhere(mapper.cpu(), scene.tracks.size(), is_seen)) {
-      for (const Observation& observation : scene.tracks[point]) {
-        if (slot_of[observation.view] < 0) continue;
-        seen[slot_of[observation.view]].emplace_back(mapper.matched.Pixel(observation),
-                                                     scene.points[point]);
       }
     }
     std::vector<std::vector<Vec3d>> normals(count);
     const int patches = kSurfacePatches / static_cast<int>(count);
-    mapper.cpu().ForEach(static_cast<int>(count),
-                         [&](int i) { normals[i] = SurfaceNormals(seen[i], patches); });
+    cpu.ForEach(static_cast<int>(count),
+                [&](int i) { normals[i] = SurfaceNormals(photos[i].seen, patches); });
     for (const auto& some : normals) normals_.insert(normals_.end(), some.begin(), some.end());
   }
+
+  const std::vector<Vec3d>& normals() const { return normals_; }
 
   double operator()(const Vec3d& gravity) const {
     const auto loss = [](double squared_sine, double scale) {
@@ -164,26 +173,65 @@ std::pair<double, Vec3d> Descend(const GravityCost& cost, Vec3d at) {
   return {least, at};
 }
 
+Vec3d SearchSphere(Cpu& cpu, const GravityCost& cost) {
+  std::vector<std::pair<double, int>> starts(kGravityDirections);
+  cpu.ForRanges(kGravityDirections, 32, [&](int begin, int end) {
+    for (int i = begin; i < end; ++i) starts[i] = {cost(OnSphere(i)), i};
+  });
+  std::ranges::sort(starts);
+  std::vector<std::pair<double, Vec3d>> ends(kGravityStarts);
+  cpu.ForEach(kGravityStarts, [&](int i) { ends[i] = Descend(cost, OnSphere(starts[i].second)); });
+  return std::ranges::min(ends, {}, &std::pair<double, Vec3d>::first).second;
+}
+
 }  // namespace
+
+SceneDirections FindDirections(Cpu& cpu, const Model& model,
+                               std::span<const PhotoMetadata> photos) {
+  std::vector<SampledPhoto> sample;
+  std::vector<int> slot_of(model.views.size(), -1);
+  Vec3d right{};
+  for (const int view : SampleOf(model.views.size())) {
+    const Rigid3d pose = ToRigid(model.views[view].camera_from_world);
+    slot_of[view] = static_cast<int>(sample.size());
+    sample.push_back({AxesOf(pose, photos.empty() ? 1 : photos[view].orientation), Centre(pose)});
+    right += sample.back().axes.right;
+  }
+  const auto sighting_of = [&](int point, const Observation& by) {
+    return std::pair(Vec2d{model.views[by.view].pixels[by.feature]},
+                     Vec3d{model.points[point].position});
+  };
+  GatherPoints(
+      cpu, static_cast<int>(model.points.size()), [&](int point) { return model.track(point); },
+      sighting_of, slot_of, sample);
+  const GravityCost cost(cpu, sample);
+  return {SearchSphere(cpu, cost), right / static_cast<double>(sample.size()), cost.normals()};
+}
 
 Mat3d UprightFromWorld(const MapperContext& mapper, const Scene& scene) {
   std::vector<int> placed;
   for (int image = 0; image < scene.images(); ++image) {
     if (scene.poses[image]) placed.push_back(image);
   }
-  const GravityCost cost(mapper, scene, placed);
-  std::vector<std::pair<double, int>> starts(kGravityDirections);
-  mapper.cpu().ForRanges(kGravityDirections, 32, [&](int begin, int end) {
-    for (int i = begin; i < end; ++i) starts[i] = {cost(OnSphere(i)), i};
-  });
-  std::ranges::sort(starts);
-  std::vector<std::pair<double, Vec3d>> ends(kGravityStarts);
-  mapper.cpu().ForEach(kGravityStarts,
-                       [&](int i) { ends[i] = Descend(cost, OnSphere(starts[i].second)); });
-  const Vec3d gravity = std::ranges::min(ends, {}, &std::pair<double, Vec3d>::first).second;
+  std::vector<SampledPhoto> sample;
+  std::vector<int> slot_of(scene.images(), -1);
+  for (const int index : SampleOf(placed.size())) {
+    const int image = placed[index];
+    const Rigid3d& pose = scene.poses[image].value();
+    slot_of[image] = static_cast<int>(sample.size());
+    sample.push_back(
+        {AxesOf(pose, scene.capture.images[image].metadata.orientation), Centre(pose)});
+  }
+  const auto sighting_of = [&](int point, const Observation& by) {
+    return std::pair(mapper.matched.Pixel(by), scene.points[point]);
+  };
+  GatherPoints(
+      mapper.cpu(), scene.tracks.size(), [&](int point) { return scene.tracks[point]; },
+      sighting_of, slot_of, sample);
+  const Vec3d gravity = SearchSphere(mapper.cpu(), GravityCost(mapper.cpu(), sample));
 
   // Of a photo's rows and columns, those that are nearer to level give its heading.
-  const Axes first = AxesOf(scene, placed.front());
+  const Axes& first = sample.front().axes;
   const Vec3d side =
       std::abs(Dot(first.right, gravity)) < std::numbers::sqrt2 / 2 ? first.right : first.down;
   const Vec3d z = Normalized(Cross(side, gravity));

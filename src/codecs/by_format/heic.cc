@@ -8,6 +8,8 @@
 #include <memory>
 #include <new>
 
+#include "codecs/xmp.h"
+
 #define HEIF(name) RAYWELD_IMPORT(kHeic, heif_##name)
 
 namespace rayweld {
@@ -29,15 +31,21 @@ auto Own(T* pointer, Release* release) {
   return std::unique_ptr<T, Release*>(pointer, release);
 }
 
-PhotoMetadata ReadMetadata(const heif_image_handle* handle, const HostImage& image) {
+std::string ReadBlock(const heif_image_handle* handle, const char* type) {
   heif_item_id id = 0;
-  if (HEIF(image_handle_get_list_of_metadata_block_IDs)(handle, "Exif", &id, 1) == 0) return {};
+  if (HEIF(image_handle_get_list_of_metadata_block_IDs)(handle, type, &id, 1) == 0) return {};
   std::string block(HEIF(image_handle_get_metadata_size)(handle, id), '\0');
   Check(HEIF(image_handle_get_metadata)(handle, id, block.data()));
+  return block;
+}
+
+PhotoMetadata ReadMetadata(const heif_image_handle* handle, const HostImage& image) {
+  const std::string block = ReadBlock(handle, "Exif");
   using std::string_view_literals::operator""sv;
   const std::size_t header = std::min(block.find("II*\0"sv), block.find("MM\0*"sv));
-  if (header == std::string::npos) return {};
-  PhotoMetadata metadata = ParseExif(block.substr(header), image.width, image.height);
+  PhotoMetadata metadata =
+      ParseExif(block.substr(std::min(header, block.size())), image.width, image.height);
+  AddXmp(ReadBlock(handle, "mime"), image.width, image.height, metadata);
   metadata.orientation = 1;  // In HEIC the container turns the pixels, and EXIF only repeats it.
   return metadata;
 }

@@ -14,6 +14,7 @@
 #include "codecs/by_format/long_jump.h"
 #include "codecs/codecs.h"
 #include "codecs/hardware_jpeg.h"
+#include "codecs/xmp.h"
 #include "platform/input_file.h"
 
 namespace rayweld {
@@ -21,6 +22,7 @@ namespace {
 
 constexpr int kExifMarker = JPEG_APP0 + 1;
 constexpr std::string_view kExifPrefix{"Exif\0\0", 6};
+constexpr std::string_view kXmpPrefix{"http://ns.adobe.com/xap/1.0/\0", 29};
 
 /// A jpeg_compress_struct or jpeg_decompress_struct, and its errors.
 template <class Info>
@@ -74,15 +76,20 @@ void Decode(Decoder& decoder, const Work& work) {
          decoder.jump.message());
 }
 
-PhotoMetadata ReadMetadata(const jpeg_decompress_struct& info, const HostImage& image) {
+/// What follows the prefix, in the first saved marker that has it.
+std::string_view FindMarker(const jpeg_decompress_struct& info, std::string_view prefix) {
   for (const auto* marker = info.marker_list; marker != nullptr; marker = marker->next) {
     const std::string_view payload(reinterpret_cast<const char*>(marker->data),
                                    marker->data_length);
-    if (payload.starts_with(kExifPrefix)) {
-      return ParseExif(payload.substr(kExifPrefix.size()), image.width, image.height);
-    }
+    if (payload.starts_with(prefix)) return payload.substr(prefix.size());
   }
   return {};
+}
+
+PhotoMetadata ReadMetadata(const jpeg_decompress_struct& info, const HostImage& image) {
+  PhotoMetadata metadata = ParseExif(FindMarker(info, kExifPrefix), image.width, image.height);
+  AddXmp(FindMarker(info, kXmpPrefix), image.width, image.height, metadata);
+  return metadata;
 }
 
 /// Adobe's files store each ink inverted; others store it plainly.

@@ -7,6 +7,7 @@
 
 #include "codecs/by_format/long_jump.h"
 #include "codecs/codecs.h"
+#include "codecs/xmp.h"
 #include "platform/input_file.h"
 
 namespace rayweld {
@@ -25,6 +26,7 @@ struct Decoder {
         info(png_create_info_struct(png)) {
     if (info == nullptr) throw std::bad_alloc();
     png_set_read_fn(png, this, Read);
+    png_set_read_user_chunk_fn(png, this, KeepXmp);
   }
   Decoder(const Decoder&) = delete;
   Decoder& operator=(const Decoder&) = delete;
@@ -33,6 +35,21 @@ struct Decoder {
   static void Read(png_structp png, png_bytep to, std::size_t count) {
     auto& decoder = *static_cast<Decoder*>(png_get_io_ptr(png));
     if (!decoder.Take(to, count)) png_error(png, "cannot read");
+  }
+
+  /// Is given the chunks that libpng does not handle, and returns 1 for those that need nothing
+  /// more. XMP is an iTXt chunk with no compression, language or translated keyword.
+  static int KeepXmp(png_structp png, png_unknown_chunkp chunk) {
+    constexpr std::string_view kPrefix{"XML:com.adobe.xmp\0\0\0\0\0", 22};
+    auto& decoder = *static_cast<Decoder*>(png_get_user_chunk_ptr(png));
+    const std::string_view bytes(reinterpret_cast<const char*>(chunk->data), chunk->size);
+    try {
+      if (bytes.starts_with(kPrefix)) decoder.xmp = bytes.substr(kPrefix.size());
+    } catch (...) {
+      decoder.failure = std::current_exception();
+      return -1;
+    }
+    return chunk->name[0] >= 'a' ? 1 : 0;  // A capital marks a chunk that must be understood.
   }
 
   /// Throws nothing, as it is called from C.
@@ -66,6 +83,7 @@ struct Decoder {
   std::size_t position = 0;
   std::string piece;
   std::string_view rest;  ///< Of the piece, from the position on.
+  std::string xmp;
   std::exception_ptr failure;
   png_structp png;
   png_infop info;
@@ -78,7 +96,7 @@ Photo DecodePng(const InputFile& file, Colours /*colours*/) {
   png_structp png = decoder.png;
   png_infop info = decoder.info;
   decoder.Decode([&] {
-    // These are of no use here, and each may unpack to megabytes.
+    // Each of these may unpack to megabytes.
     const auto* packed_chunks = reinterpret_cast<png_const_bytep>("zTXt\0iTXt\0iCCP");
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, packed_chunks, 3);
     png_read_info(png, info);
@@ -121,6 +139,7 @@ Photo DecodePng(const InputFile& file, Colours /*colours*/) {
     photo.metadata =
         ParseExif({reinterpret_cast<const char*>(exif), exif_size}, image.width, image.height);
   }
+  AddXmp(decoder.xmp, image.width, image.height, photo.metadata);
   return photo;
 }
 

@@ -13,6 +13,7 @@
 #include <span>
 
 #include "codecs/exif.h"
+#include "codecs/xmp.h"
 
 #define LIBTIFF(name) RAYWELD_IMPORT(kTiff, TIFF##name)
 
@@ -178,7 +179,15 @@ GpsFields ReadGps(const TiffFile& file, toff_t offset) {
           .latitude_deg = degrees(GPSTAG_LATITUDE),
           .longitude_deg = degrees(GPSTAG_LONGITUDE),
           .altitude_m = file.Field<double>(GPSTAG_ALTITUDE),
-          .altitude_reference = file.Field<std::uint8_t>(GPSTAG_ALTITUDEREF).value_or(0)};
+          .altitude_reference = file.Field<std::uint8_t>(GPSTAG_ALTITUDEREF).value_or(0),
+          .horizontal_error_m = file.Field<double>(GPSTAG_GPSHPOSITIONINGERROR)};
+}
+
+std::string ReadXmp(const TiffFile& file) {
+  std::uint32_t size = 0;
+  const char* packet = nullptr;
+  if (LIBTIFF(GetField)(file.get(), TIFFTAG_XMLPACKET, &size, &packet) != 1) return {};
+  return {packet, size};
 }
 
 /// libexif cannot serve, as it reads only the first 64 KiB.
@@ -208,7 +217,9 @@ Photo DecodeTiff(const InputFile& file, Colours /*colours*/) {
     Refuse("this is a camera's raw file; develop it, as with `darktable-cli FILE FILE.jpg`");
   }
   Photo photo = ReadPixels(tiff, file);
+  const std::string xmp = ReadXmp(tiff);  // Before ReadExif leaves the image's directory.
   photo.metadata = Interpret(ReadExif(tiff), photo.image.width, photo.image.height);
+  AddXmp(xmp, photo.image.width, photo.image.height, photo.metadata);
   return photo;
 }
 

@@ -8,6 +8,8 @@
 #include <memory>
 #include <new>
 
+#include "codecs/xmp.h"
+
 namespace rayweld {
 namespace {
 
@@ -25,10 +27,10 @@ std::size_t ChunkBytes(std::string_view chunk) {
   return kChunkHeaderBytes + size;
 }
 
-std::string_view FindExif(std::string_view file) {
+std::string_view FindChunk(std::string_view file, std::string_view name) {
   for (std::size_t at = 12; at + kChunkHeaderBytes <= file.size();) {
     const std::string_view chunk = file.substr(at, ChunkBytes(file.substr(at)));
-    if (chunk.starts_with("EXIF")) return chunk.substr(kChunkHeaderBytes);
+    if (chunk.starts_with(name)) return chunk.substr(kChunkHeaderBytes);
     at += chunk.size() + chunk.size() % 2;
   }
   return {};
@@ -45,7 +47,8 @@ Photo DecodeWebp(const InputFile& file, Colours /*colours*/) {
   const auto describe = RAYWELD_IMPORT(kWebp, WebPGetFeaturesInternal);
   Check(describe(data, bytes.size(), &config.input, WEBP_DECODER_ABI_VERSION));
   Photo photo{.image = StartImage(features.width, features.height, PixelFormat::kRgb24),
-              .metadata = ParseExif(FindExif(bytes), features.width, features.height)};
+              .metadata = ParseExif(FindChunk(bytes, "EXIF"), features.width, features.height)};
+  AddXmp(FindChunk(bytes, "XMP "), features.width, features.height, photo.metadata);
   // The lossy format spends over a bit on each block of 256 pixels. The other has no such bound.
   constexpr int kLossy = 1;
   const std::size_t blocks = features.width * features.height / 256;

@@ -47,6 +47,11 @@ struct Reader {
       Take(value.data(), BytesOf(value).size());
     }
   }
+  void operator()(bool& value) {
+    std::uint8_t byte = 0;
+    (*this)(byte);
+    value = byte != 0;
+  }
   template <class T>
   bool Has(std::optional<T>& value) {
     std::uint8_t has_value = 0;
@@ -85,16 +90,38 @@ void VisitFields(Record& photo, Field& field) {
   field(photo.colours);
   // Records of release 0.1.0 end here.
   if (!field.is_done() && field.Has(metadata.taken_s)) field(*metadata.taken_s);
+  if (field.is_done()) return;
+  if (metadata.gps) {
+    if (field.Has(metadata.gps->horizontal_accuracy_m)) field(*metadata.gps->horizontal_accuracy_m);
+    if (field.Has(metadata.gps->vertical_accuracy_m)) field(*metadata.gps->vertical_accuracy_m);
+    field(metadata.gps->is_hemisphere_known);
+  }
+  if (field.Has(metadata.gimbal)) {
+    field(metadata.gimbal->yaw_deg);
+    field(metadata.gimbal->pitch_deg);
+    field(metadata.gimbal->roll_deg);
+  }
+  if (field.Has(metadata.relative_altitude_m)) field(*metadata.relative_altitude_m);
+  if (field.Has(metadata.speed_m_s)) field(*metadata.speed_m_s);
+  field(metadata.is_panorama);
+  field(metadata.is_partial_panorama);
 }
 
 bool IsWithin(double value, double least, double most) { return value >= least && value <= most; }
 
 bool IsPlausible(const PhotoMetadata& metadata) {
   const GpsFix gps = metadata.gps.value_or(GpsFix());
-  return IsWithin(metadata.orientation, 1, 8) && std::isfinite(metadata.focal_px.value_or(1)) &&
-         metadata.focal_px.value_or(1) > 0 && IsWithin(gps.latitude_deg, -90, 90) &&
-         IsWithin(gps.longitude_deg, -180, 180) && std::isfinite(gps.altitude_m.value_or(0)) &&
-         std::isfinite(metadata.taken_s.value_or(0));
+  const auto [yaw, pitch, roll] = metadata.gimbal.value_or(GimbalAngles());
+  const auto is_positive = [](std::optional<double> value) {
+    return !value || (*value > 0 && std::isfinite(*value));
+  };
+  return IsWithin(metadata.orientation, 1, 8) && is_positive(metadata.focal_px) &&
+         IsWithin(gps.latitude_deg, -90, 90) && IsWithin(gps.longitude_deg, -180, 180) &&
+         std::isfinite(gps.altitude_m.value_or(0)) && std::isfinite(metadata.taken_s.value_or(0)) &&
+         is_positive(gps.horizontal_accuracy_m) && is_positive(gps.vertical_accuracy_m) &&
+         std::isfinite(yaw + pitch + roll) &&
+         std::isfinite(metadata.relative_altitude_m.value_or(0)) &&
+         std::isfinite(metadata.speed_m_s.value_or(0));
 }
 
 bool IsPlausible(const PhotoRecord& photo) {

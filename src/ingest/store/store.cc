@@ -15,7 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Change these with the layout of a record, or with how it is computed.
-constexpr std::string_view kPhotoRecord = "photo 3";
+constexpr std::string_view kPhotoRecord = "photo 4";
 constexpr std::string_view kPairRecord = "pair 1";
 
 /// A run with more photos than these takes long enough to be worth resuming.
