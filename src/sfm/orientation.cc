@@ -21,14 +21,13 @@ struct Axes {
   bool is_panorama;  ///< Then all directions across `down` are alike.
 };
 
-Axes AxesOf(const Rigid3d& camera_from_world, int orientation) {
+Axes AxesOf(const Rigid3d& camera_from_world, const Camera& camera, int orientation) {
   const Orientation turn{orientation, 1, 1};
   const auto [x, y] = turn.ToStored(0.0, 1.0);
   const Mat3d world_from_camera = Transpose(camera_from_world.rotation);
   const Vec3d down = world_from_camera * Vec3d{turn.mirrors() ? -x : x, y, 0};
   const Vec3d forward = Column(world_from_camera, 2);
-  return {Cross(down, forward), down, forward,
-          IsPanorama(scene.capture.cameras[scene.CameraOf(image)])};
+  return {Cross(down, forward), down, forward, IsPanorama(camera)};
 }
 
 /// The normal of the plane through the points, if they lie in one and not along a line.
@@ -194,7 +193,9 @@ SceneDirections FindDirections(Cpu& cpu, const Model& model,
   for (const int view : SampleOf(model.views.size())) {
     const Rigid3d pose = ToRigid(model.views[view].camera_from_world);
     slot_of[view] = static_cast<int>(sample.size());
-    sample.push_back({AxesOf(pose, photos.empty() ? 1 : photos[view].orientation), Centre(pose)});
+    const Camera& camera = model.cameras[model.views[view].camera];
+    sample.push_back(
+        {AxesOf(pose, camera, photos.empty() ? 1 : photos[view].orientation), Centre(pose)});
     right += sample.back().axes.right;
   }
   const auto sighting_of = [&](int point, const Observation& by) {
@@ -219,8 +220,9 @@ Mat3d UprightFromWorld(const MapperContext& mapper, const Scene& scene) {
     const int image = placed[index];
     const Rigid3d& pose = scene.poses[image].value();
     slot_of[image] = static_cast<int>(sample.size());
+    const Camera& camera = scene.capture.cameras[scene.CameraOf(image)];
     sample.push_back(
-        {AxesOf(pose, scene.capture.images[image].metadata.orientation), Centre(pose)});
+        {AxesOf(pose, camera, scene.capture.images[image].metadata.orientation), Centre(pose)});
   }
   const auto sighting_of = [&](int point, const Observation& by) {
     return std::pair(mapper.matched.Pixel(by), scene.points[point]);
