@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "shell/left_out.h"
@@ -12,18 +13,56 @@ namespace {
 
 namespace fs = std::filesystem;
 
+void PrintErrors(Console& console, std::string_view kind, std::span<const ControlPointFit> points) {
+  if (points.empty()) return;
+  double sum = 0;
+  for (const ControlPointFit& point : points) {
+    for (const double error : point.error_m) sum += error * error;
+  }
+  console.Say(
+      fmt::format("  {} {} points are within {:.3f} m (RMS); east, north and up:", points.size(),
+                  kind, std::sqrt(sum / static_cast<double>(points.size()))));
+  for (const ControlPointFit& point : points) {
+    const auto [x, y, z] = point.error_m;
+    console.Say(fmt::format("    {:<16}{:8.3f}{:8.3f}{:8.3f}", point.name, x, y, z));
+  }
+}
+
 void PrintGeoreference(Console& console, const Georeference& fit) {
   if (fit.failure) {
     console.Say("  not georeferenced: " + *fit.failure);
     return;
   }
-  const auto& altitude = fit.origin.altitude_m;
-  console.Say(fmt::format(
-      "  in metres east, north and up from {:.7f}, {:.7f}, {}; {} of {} GPS positions fit within "
-      "{:.2f} m (RMS), and fix its tilt to about {:.1f} degrees",
-      fit.origin.latitude_deg, fit.origin.longitude_deg,
-      altitude ? fmt::format("{:.1f} m", *altitude) : "taken as level for want of altitudes",
-      fit.fixes - std::ssize(fit.outliers), fit.fixes, fit.residual_m, fit.uncertainty_deg));
+  if (fit.crs) {
+    const auto [x, y, z] = fit.crs->offset;
+    console.Say(fmt::format("  in {}, less {:.0f}, {:.0f}, {:.0f}", fit.crs->name, x, y, z));
+  } else {
+    const auto& altitude = fit.origin.altitude_m;
+    console.Say(fmt::format("  in metres east, north and up from {:.7f}, {:.7f}, {}",
+                            fit.origin.latitude_deg, fit.origin.longitude_deg,
+                            altitude ? fmt::format("{:.1f} m", *altitude)
+                                     : "and the cameras' height, for want of altitudes"));
+  }
+  if (fit.control.empty()) {
+    console.Say(
+        fmt::format("  {} of {} GPS positions fit within {:.2f} m (RMS); the model's turn is "
+                    "uncertain by {:.2f} degrees, and its scale by {:.2f}%",
+                    fit.fixes - std::ssize(fit.outliers), fit.fixes, fit.residual_m,
+                    fit.uncertainty_deg, 100 * fit.scale_uncertainty));
+  }
+  if (fit.tilt_source != TiltSource::kPositions) {
+    console.Say(fmt::format(
+        "  the positions leave its tilt open, so that comes from gravity, as the {} shows it",
+        fit.tilt_source == TiltSource::kGimbal ? "gimbal" : "scene"));
+  }
+  for (const auto& [first, fixes, offset_m] : fit.flights) {
+    if (offset_m != 0)
+      console.Say(fmt::format(
+          "  the {} altitudes from {} on are off by {:+.1f} m, as after a change of battery", fixes,
+          first, offset_m));
+  }
+  PrintErrors(console, "control", fit.control);
+  PrintErrors(console, "check", fit.check);
 }
 
 /// A doubt is told even with --quiet.

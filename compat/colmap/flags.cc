@@ -1,5 +1,7 @@
 #include "flags.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 #include <cctype>
@@ -25,6 +27,7 @@ constexpr auto kRenamed = std::to_array<Pair>({
     {"Mapper.image_list_path", "image_list_path"},
     {"BundleAdjustmentCeres.", "BundleAdjustment."},
     {"BundleAdjustment.refine_rig_from_world", "BundleAdjustment.refine_extrinsics"},
+    {"alignment_max_error", "robust_alignment_max_error"},
     {"default_random_seed", "random_seed"},
     {"Mapper.random_seed", "random_seed"},
     {"SiftMatching.random_seed", "random_seed"},
@@ -54,6 +57,7 @@ constexpr auto kOnlyAt = std::to_array<Pair>({
     {"BundleAdjustment.constant_rig_from_world_rotation", "0"},
     {"input_path", ""},
     {"image_list_path", ""},
+    {"estimate_scale", "1"},
     {"blank_pixels", "0"},
     {"min_scale", "0.2"},
     {"max_scale", "2"},
@@ -109,6 +113,7 @@ constexpr auto kTuning = std::to_array<std::string_view>({
     "SequentialMatching.loop_detection_",
     "SequentialMatching.expand_rig_images",
     "SequentialMatching.num_threads",
+    "SpatialMatching.num_threads",
     "VocabTreeMatching.num_",
     "VocabTreeMatching.max_num_features",
     "Mapper.abs_pose_",
@@ -231,6 +236,13 @@ std::optional<bool> Flags::Switch(const std::string& name) {
     Refuse("--{} is {}; pass 0 or 1", flags_[name].spelling, *text);
   }
   return Plain(*text) == "1";
+}
+
+std::string Flags::Choice(const std::string& name, const std::vector<std::string>& words) {
+  const std::string text = Text(name).value_or(words.front());
+  if (std::ranges::count(words, Plain(text)) == 0)
+    Refuse("--{} is {}; pass one of {}", name, text, fmt::join(words, ", "));
+  return Plain(text);
 }
 
 std::filesystem::path Flags::RequiredPath(const std::string& name) {

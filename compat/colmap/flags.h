@@ -31,6 +31,8 @@ class Flags {
   std::optional<double> Number(const std::string& name);
   std::optional<int> Integer(const std::string& name);
   std::optional<bool> Switch(const std::string& name);
+  /// One of `words`, by default the first. They are in lower case, and the flag in either.
+  std::string Choice(const std::string& name, const std::vector<std::string>& words);
   std::filesystem::path RequiredPath(const std::string& name);
   /// The lines of the file that a flag names, without empty ones.
   std::optional<std::vector<std::string>> Lines(const std::string& name);

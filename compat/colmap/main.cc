@@ -22,12 +22,17 @@ constexpr auto kCommands = std::to_array<Command>({
     {"exhaustive_matcher", MatchExhaustively, "--database_path FILE"},
     {"sequential_matcher", MatchSequentially, "--database_path FILE"},
     {"vocab_tree_matcher", MatchByRetrieval, "--database_path FILE"},
+    {"spatial_matcher", MatchByPosition, "--database_path FILE"},
     {"mapper", Map, "--database_path FILE --image_path DIR --output_path DIR"},
     {"global_mapper", Map, "--database_path FILE --image_path DIR --output_path DIR"},
+    {"pose_prior_mapper", MapWithPriors, "--database_path FILE --image_path DIR --output_path DIR"},
     {"bundle_adjuster", AdjustModel, "--input_path DIR --output_path DIR"},
     {"image_undistorter", UndistortImages, "--image_path DIR --input_path DIR --output_path DIR"},
     {"model_converter", ConvertModel,
      "--input_path DIR --output_path PATH --output_type BIN|TXT|PLY"},
+    {"model_aligner", AlignModel,
+     "--input_path DIR --output_path DIR --ref_images_path FILE --alignment_max_error X"},
+    {"model_orientation_aligner", AlignOrientation, "--input_path DIR --output_path DIR"},
     {"model_analyzer", AnalyzeModel, "--path DIR"},
 });
 
@@ -39,7 +44,7 @@ void PrintHelp() {
   // nerfstudio takes the version from the word after "COLMAP".
   fmt::print("COLMAP 3.13.0 stand-in: rayweld-colmap {}\n\nUsage: rayweld-colmap COMMAND FLAGS\n\n",
              Version());
-  for (const auto& [name, run, needs] : kCommands) fmt::print("  {:<20}{}\n", name, needs);
+  for (const auto& [name, run, needs] : kCommands) fmt::print("  {:<27}{}\n", name, needs);
   fmt::print("\nFrom COLMAP 4: {} {}\n", kCalibrator.name, kCalibrator.needs);
   fmt::print(
       "\nOther flags are COLMAP's, old or new; docs/colmap.md lists those that are honoured.\n");

@@ -23,7 +23,10 @@ if TYPE_CHECKING:
 
 @dataclass
 class Georeference:
-    """The origin from which a model's axes are metres east, north and up."""
+    """A model's place on the map.
+
+    Without a `crs`, its axes are metres east, north and up from the origin given here.
+    """
 
     failure: str | None
     """Why the model was left as it was."""
@@ -35,6 +38,17 @@ class Georeference:
     """The photos whose positions were too far off to be used."""
     residual_m: float
     uncertainty_deg: float
+    scale_uncertainty: float = field(default=0.0, init=False)
+    """A share of every length."""
+    tilt_from: str = field(default="positions", init=False)
+    """Or gravity, as the "scene" or the "gimbal" shows it."""
+    crs: str | None = field(default=None, init=False)
+    offset: tuple[float, ...] | None = field(default=None, init=False)
+    """Add it to the model to get the `crs`."""
+    control: dict[str, tuple[float, ...]] = field(default_factory=dict, init=False)
+    """For each control point that was fitted, its error in metres along x, y and z."""
+    check: dict[str, tuple[float, ...]] = field(default_factory=dict, init=False)
+    """The same for each check point."""
 
 
 @dataclass(eq=False)
@@ -102,6 +116,14 @@ def issue_warnings(result: Reconstruction) -> None:
         warnings.warn(text, stacklevel=3)
 
 
+def _add_reported(fit: Georeference, reported: dict[str, Any]) -> None:
+    fit.scale_uncertainty, fit.tilt_from = reported["scale_uncertainty"], reported["tilt_from"]
+    if "crs" in reported:
+        fit.crs, fit.offset = reported["crs"], tuple(reported["offset"])
+    fit.control = {point["name"]: tuple(point["error_m"]) for point in reported["control"]}
+    fit.check = {point["name"]: tuple(point["error_m"]) for point in reported["check"]}
+
+
 def _from_fields(fields: tuple[Any, ...]) -> Reconstruction:
     models, fits, failure, causes, notices, doubts, verdict, report, *rest = fields
     result = Reconstruction(
@@ -113,6 +135,9 @@ def _from_fields(fields: tuple[Any, ...]) -> Reconstruction:
     result.warnings = [ModelWarning(*doubt) for doubt in doubts]
     result.notices = notices
     result.report = json.loads(report)
+    for index, fit in enumerate(result.georeferences):
+        if fit.failure is None:
+            _add_reported(fit, result.report["models"][index]["georeference"])
     return result
 
 

@@ -1,15 +1,17 @@
 find_package(nlohmann_json REQUIRED GLOBAL)
 
-rayweld_add_layer(export JOIN_CXX USES codecs formats LIBRARIES TBB::tbb nlohmann_json::nlohmann_json)
+rayweld_add_layer(export JOIN_CXX USES codecs formats georeference
+                  LIBRARIES TBB::tbb nlohmann_json::nlohmann_json)
 # Nearly all of these is the JSON library, which compiles in half the time at this level.
-set_source_files_properties(undistort/image_names.cc report/report.cc transforms.cc
+set_source_files_properties(undistort/image_names.cc report/plan.cc report/report.cc transforms.cc
   PROPERTIES COMPILE_OPTIONS -O1)
 
 # The report's page is compiled in.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
-  report/page.html report/page.css report/page.js report/viewer.js)
+  report/page.html report/page.css report/page.js report/plan.js report/viewer.js)
 file(READ report/page.css PAGE_CSS)
 file(READ report/page.js PAGE_JS)
+file(READ report/plan.js PLAN_JS)
 file(READ report/viewer.js VIEWER_JS)
 file(READ report/page.html page)
 string(CONFIGURE "${page}" page @ONLY)

@@ -8,6 +8,8 @@
 #include "export/report/report_page.h"
 #include "export/trainer_set.h"
 #include "formats/colmap/model_staging.h"
+#include "formats/las.h"
+#include "georeference/maps/map_frame.h"
 #include "runtime/backend.h"
 
 namespace rayweld {
@@ -21,8 +23,8 @@ StageTime Since(Clock::time_point start, const char* stage) {
 }
 
 /// All of an earlier result but its images, which may be this job's photos.
-constexpr std::array kResult{"sparse",          "distorted/sparse", "colmap",  "report.json",
-                             "transforms.json", "sparse_pc.ply",    "init.ply"};
+constexpr std::array kResult{"sparse",          "distorted/sparse", "colmap",   "report.json",
+                             "transforms.json", "sparse_pc.ply",    "init.ply", "points.las"};
 
 fs::path ParentOfModels(const OutputOptions& options) {
   return options.undistort ? "distorted/sparse" : "sparse";
@@ -67,6 +69,11 @@ OutputSummary StageReconstruction(Context& context, const PhotoReconstruction& j
     for (const Model& model : job.models) {
       summary.model_folders.push_back(parent / std::to_string(summary.model_folders.size()));
       StageModelWith(cpu, out, summary.model_folders.back(), model, {.format = options.format});
+    }
+    if (!job.georeferences.empty() && job.georeferences.front().crs) {
+      const MapCrs& map = *job.georeferences.front().crs;
+      WriteLas(out.Stage("points.las"), PointsOnMap(job.models.front(), map),
+               job.models.front().points, {map.offset}, map.wkt);
     }
     cloud.get();
   }

@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 constexpr double kMaxMisfit = 0.05;
 
 /// x' = scale rotation x + shift.
-struct Similarity {
+struct FrameChange {
   Mat3d rotation;
   double scale;
   Vec3d shift;
@@ -32,7 +32,7 @@ Vec<double, kSize> Rounded(Vec<double, kSize> numbers) {
 }
 
 /// The rotation is the mean of the cameras' own, so a straight path is no trouble.
-std::optional<Similarity> Fit(const std::vector<std::pair<Rigid3d, Rigid3d>>& poses) {
+std::optional<FrameChange> Fit(const std::vector<std::pair<Rigid3d, Rigid3d>>& poses) {
   const auto count = static_cast<double>(poses.size());
   Mat3d sum{};
   Vec3d from_mean{};
@@ -54,7 +54,7 @@ std::optional<Similarity> Fit(const std::vector<std::pair<Rigid3d, Rigid3d>>& po
   if (!(agreement > std::sqrt((1 - Square(kMaxMisfit)) * from_spread * to_spread)))
     return std::nullopt;
   const double scale = Rounded(Vec<double, 1>{agreement / from_spread})[0];
-  return Similarity{rotation, scale, Rounded(to_mean - scale * (rotation * from_mean))};
+  return FrameChange{rotation, scale, Rounded(to_mean - scale * (rotation * from_mean))};
 }
 
 }  // namespace
@@ -84,7 +84,7 @@ bool KeepEarlierFrame(const fs::path& out, std::size_t photos, Model& model) {
     if (const auto found = earlier.extract(std::string(name)))
       poses.emplace_back(ToRigid(view.camera_from_world), found.mapped());
   }
-  const std::optional<Similarity> fit = poses.size() < 2 ? std::nullopt : Fit(poses);
+  const std::optional<FrameChange> fit = poses.size() < 2 ? std::nullopt : Fit(poses);
   if (!fit) return false;
   const auto moved = [&](const Vec3d& point) {
     return fit->scale * (fit->rotation * point) + fit->shift;

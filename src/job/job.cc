@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/require.h"
+#include "georeference/survey.h"
 #include "job/earlier_frame.h"
 #include "job/photos.h"
 #include "job/report_json.h"
@@ -78,6 +79,8 @@ void CheckFolder(const JobInput& input, const Sources& sources, const StagedFold
   }
   CheckOutputFolder(SourceOf(input, sources), out, OutputOf(options));
   out.CheckOwnership("report.json");
+  if (options.photos.gcp || options.photos.geo || options.photos.crs)
+    out.CheckOwnership("points.las");
   if (options.store != StoreUse::kNo && !options.photos.store) {
     for (const char* blocks : {"store/features", "store/matches"}) out.CheckOwnership(blocks);
   }
@@ -202,9 +205,11 @@ class Job {
                                       ? ReconstructMatched(context_, *matched, options)
                                       : ReconstructFiles(context_, photos, options);
     if (out_ && !outcome.models.empty() && options.orient == Orient::kUpright &&
-        !options.georeference) {
+        !IsGeoreferenced(options)) {
       result_.keeps_frame = KeepEarlierFrame(*out_, outcome.photos.size(), outcome.models.front());
     }
+    for (const Georeference& fit : outcome.georeferences)
+      std::ranges::copy(fit.notices, std::back_inserter(result_.notices));
     AddTimes(outcome.seconds);
     outcome.seconds = std::move(result_.reconstruction.seconds);
     result_.reconstruction = std::move(outcome);

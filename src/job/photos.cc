@@ -8,6 +8,7 @@
 #include "ingest/pairs/pairs.h"
 #include "ingest/pairs/photo_matches.h"
 #include "ingest/photo_notes.h"
+#include "job/georeferencing.h"
 #include "job/mapping.h"
 #include "job/panoramas.h"
 #include "job/verdict.h"
@@ -19,19 +20,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// All that can be fitted share the origin of the first.
-void GeoreferenceModels(PhotoReconstruction& result) {
-  std::optional<GpsFix> origin;
-  for (Model& model : result.models) {
-    std::vector<std::optional<GpsFix>> fixes(model.views.size());
-    std::ranges::transform(model.views, fixes.begin(), [&](const View& view) {
-      return result.photos[view.id - 1].metadata.gps;
-    });
-    result.georeferences.push_back(GeoreferenceModel(model, fixes, origin));
-    if (!result.georeferences.back().failure) origin = result.georeferences.back().origin;
-  }
-}
-
 void RequireReadable(const JobPhotos& files, const PhotoFeatures& photos) {
   if (!photos.notes.empty()) return;
   Refuse("{}: none of its {} files can be read; {} is {}", files.shown.string(), files.names.size(),
@@ -39,7 +27,7 @@ void RequireReadable(const JobPhotos& files, const PhotoFeatures& photos) {
 }
 
 PhotoReconstruction Conclude(Context& context, const JobPhotos& files, PhotoFeatures photos,
-                             Mapping mapping, const PhotoOptions& options,
+                             Mapping mapping, const PhotoOptions& options, Survey& survey,
                              const StageClock& clock) {
   for (Model& model : mapping.models) RestoreMirrors(photos.notes, model);
 
@@ -54,7 +42,7 @@ PhotoReconstruction Conclude(Context& context, const JobPhotos& files, PhotoFeat
                              .warnings = std::move(mapping.warnings),
                              .still_features = mapping.still_features};
   result.seconds.insert(result.seconds.end(), mapping.seconds.begin(), mapping.seconds.end());
-  if (options.georeference) GeoreferenceModels(result);
+  if (IsGeoreferenced(options)) GeoreferenceModels(context, survey, options, result);
   ExplainByPixels(photos.qualities, result);
   GiveVerdict(files.shown, options.strict, result);
   return result;
@@ -72,6 +60,7 @@ PhotoReconstruction ReconstructFiles(Context& context, const JobPhotos& files,
                                      const PhotoOptions& options) {
   StageClock clock;
   const PairChooser chooser(options, files.names);
+  Survey survey(options, files.names);
   Store store(context, options, static_cast<int>(files.names.size()));
   PhotoFeatures photos =
       ExtractPhotoFeatures(context, files.folder, files.names, files.names, options, store);
@@ -91,7 +80,7 @@ PhotoReconstruction ReconstructFiles(Context& context, const JobPhotos& files,
                              std::move(matches.set)};
   Mapping mapping = MapOrFollowCorners(context, files.folder, photos.notes, sift, options);
   PhotoReconstruction result =
-      Conclude(context, files, std::move(photos), std::move(mapping), options, clock);
+      Conclude(context, files, std::move(photos), std::move(mapping), options, survey, clock);
   result.pairs = static_cast<int>(pairs.size());
   result.most_matches_per_pair = matches.most_per_pair;
   if (store.keeps()) result.reused = reused;
@@ -102,6 +91,7 @@ PhotoReconstruction ReconstructMatched(Context& context, const MatchedPhotos& ma
                                        const PhotoOptions& options) {
   StageClock clock;
   const JobPhotos files = NameMatchedPhotos(matched, options);
+  Survey survey(options, files.names);
   ImportedPhotos imported = ImportPhotos(context, matched, files.names, options);
   RequireReadable(files, imported.photos);
   RecognisePanoramasByMatches(context, imported.photos.keypoints, imported.matches, options,
@@ -110,8 +100,8 @@ PhotoReconstruction ReconstructMatched(Context& context, const MatchedPhotos& ma
   const Correspondences given{std::move(imported.photos.keypoints),
                               std::move(imported.photos.colours), std::move(imported.matches)};
   Mapping mapping = MapPhotos(context, imported.photos.notes, given, options);
-  PhotoReconstruction result =
-      Conclude(context, files, std::move(imported.photos), std::move(mapping), options, clock);
+  PhotoReconstruction result = Conclude(context, files, std::move(imported.photos),
+                                        std::move(mapping), options, survey, clock);
   result.pairs = static_cast<int>(given.matches.pairs.size());
   return result;
 }

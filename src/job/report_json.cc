@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "job/georeferencing.h"
 #include "rayweld/system.h"
 
 namespace rayweld {
@@ -18,19 +19,6 @@ Json Summarise(const Model& model) {
   return {{"registered", model.views.size()},
           {"points", model.points.size()},
           {"mean_reprojection_px", observations > 0 ? Json(error_sum / observations) : Json()}};
-}
-
-Json Summarise(const Georeference& fit) {
-  if (fit.failure) return {{"error", *fit.failure}};
-  const GpsFix& origin = fit.origin;
-  return {{"origin",
-           {{"latitude", origin.latitude_deg},
-            {"longitude", origin.longitude_deg},
-            {"altitude", origin.altitude_m ? Json(*origin.altitude_m) : Json()}}},
-          {"fixes", fit.fixes},
-          {"outliers", fit.outliers},
-          {"residual_m", fit.residual_m},
-          {"uncertainty_deg", fit.uncertainty_deg}};
 }
 
 Json List(const std::vector<LeftOut>& photos) {
@@ -61,11 +49,12 @@ void AddOutcome(const JobResult& job, Orient orient, Json& report) {
     models.push_back({{"folder", job.is_written ? Json(job.model_folders[i].string()) : Json()}});
     models.back().update(Summarise(outcome.models[i]));
     if (!outcome.georeferences.empty()) {
-      models.back()["georeference"] = Summarise(outcome.georeferences[i]);
+      models.back()["georeference"] = GeoreferenceJson(outcome.georeferences[i]);
     }
   }
   report["models"] = std::move(models);
-  if (!outcome.georeferences.empty()) report["georeference"] = Summarise(outcome.georeferences[0]);
+  if (!outcome.georeferences.empty())
+    report["georeference"] = GeoreferenceJson(outcome.georeferences[0]);
   if (!outcome.models.empty()) report["frame"] = FrameOf(job, orient);
   report["still_features"] = outcome.still_features;
   report["pairs"] = outcome.pairs;

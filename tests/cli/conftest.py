@@ -1,5 +1,6 @@
 """End-to-end tests of the rayweld program, on each device that works here."""
 
+import ctypes.util
 import json
 import os
 import shutil
@@ -48,6 +49,12 @@ def shared():
     if not (folder / "tools").is_dir():
         pytest.skip(f"there is no {folder}; set SHARED")
     return folder
+
+
+@pytest.fixture(scope="session")
+def proj():
+    if not ctypes.util.find_library("proj"):
+        pytest.skip("there is no PROJ")
 
 
 class Ffmpeg:

@@ -48,7 +48,8 @@ INSTANTIATE_TEST_SUITE_P(Parsers, ReplayTest,
                                          Target{"colmap_binary", ColmapBinary},
                                          Target{"colmap_text", ColmapText},
                                          Target{"database", Database}, Target{"jpeg", Jpeg},
-                                         Target{"pnm", Pnm}, Target{"store", Store}),
+                                         Target{"pnm", Pnm}, Target{"store", Store},
+                                         Target{"survey_lists", SurveyLists}, Target{"xmp", Xmp}),
                          [](const auto& test) { return test.param.folder; });
 
 }  // namespace

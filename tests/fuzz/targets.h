@@ -19,6 +19,8 @@ void Database(std::string_view bytes);
 void Jpeg(std::string_view bytes);
 void Pnm(std::string_view bytes);
 void Store(std::string_view bytes);
+void SurveyLists(std::string_view bytes);
+void Xmp(std::string_view bytes);
 
 void Check(bool holds, std::source_location where = std::source_location::current());
 

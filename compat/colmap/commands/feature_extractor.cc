@@ -4,6 +4,7 @@
 #include "call.h"
 #include "commands/camera_policy.h"
 #include "database/database.h"
+#include "database/pose_priors.h"
 #include "rayweld/extraction.h"
 
 namespace rayweld::stand_in {
@@ -78,6 +79,9 @@ void ExtractFeatures(Call& call) {
                              ? known[photo.name].id
                              : database.AddImage(photo.name, cameras.CameraFor(database, photo));
       database.SetFeatures(id, photo.features);
+      // A position that may be in the wrong hemisphere is no prior.
+      if (const auto& gps = photo.metadata.gps; gps && gps->is_hemisphere_known)
+        WritePosePrior(database.sqlite(), id, *gps);
       if (++added % 256 == 0) database.Commit();
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::kUnreadableInput) throw;

@@ -5,6 +5,7 @@
 
 #include "call.h"
 #include "commands/mapper_folder.h"
+#include "commands/prior_alignment.h"
 #include "database/database.h"
 #include "database/load.h"
 #include "rayweld/extraction.h"
@@ -31,9 +32,7 @@ void TakeDatabaseIds(const std::vector<ImageRow>& images, Model& model) {
   }
 }
 
-}  // namespace
-
-void Map(Call& call) {
+void MapDatabase(Call& call, std::optional<PriorAlignment> priors) {
   Flags& flags = call.flags;
   const fs::path database_path = flags.RequiredPath("database_path");
   const fs::path photos = flags.RequiredPath("image_path");
@@ -52,6 +51,7 @@ void Map(Call& call) {
   Context& context = call.Start("Mapper");
 
   const Database database(database_path, Sqlite::Mode::kExisting);
+  if (priors) priors->Load(database);
   StagedFolder staged(out, {.foreign_files = ForeignFiles::kRefuse});
   std::vector<ImageRow> images = database.Images();
   RetireModels(staged, images);
@@ -74,6 +74,10 @@ void Map(Call& call) {
   for (int index = 0; Model& model : mapping.models) {
     if (index > 0 && (index >= max_models || std::ssize(model.views) < min_size)) break;
     TakeDatabaseIds(images, model);
+    if (priors && !priors->Apply(call, context, options, model) && index == 0) {
+      throw std::runtime_error(
+          "the positions do not place the model; see why above, or use `mapper`");
+    }
     if (paints) {
       for (const auto& [name, reason] : PaintPoints(context, photos, model)) {
         call.Warn(fmt::format("no colours from {}: {}", (photos / name).string(), reason));
@@ -89,6 +93,12 @@ void Map(Call& call) {
   for (const std::string& summary : summaries) call.console.Say(summary);
   for (const std::string& warning : WarnOfTrainerCaches(out)) call.Warn(warning);
 }
+
+}  // namespace
+
+void Map(Call& call) { MapDatabase(call, std::nullopt); }
+
+void MapWithPriors(Call& call) { MapDatabase(call, PriorAlignment(call.flags)); }
 
 void CalibrateFocalLengths(Call& call) {
   const fs::path database_path = call.flags.RequiredPath("database_path");

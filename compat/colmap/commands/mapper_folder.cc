@@ -7,6 +7,7 @@
 
 #include "rayweld/error.h"
 #include "rayweld/model_io.h"
+#include "rayweld/output_folder.h"
 
 namespace rayweld::stand_in {
 namespace {
@@ -44,6 +45,19 @@ bool IsOwnModel(const StagedFolder& out, const fs::path& name) try {
   return false;
 }
 
+void RewriteModel(const fs::path& folder, const Model& model) {
+  const fs::path real = fs::canonical(folder);
+  if (IsNumber(real.filename()) && fs::exists(real.parent_path() / ".rayweld-written")) {
+    StagedFolder out(real.parent_path(), {.foreign_files = ForeignFiles::kRefuse});
+    if (IsOwnModel(out, real.filename())) {
+      StageModel(out, real.filename(), model);
+      out.Commit();
+      return;
+    }
+  }
+  WriteModel(folder, model);
+}
+
 }  // namespace
 
 void RetireModels(StagedFolder& out, std::span<const ImageRow> images) {
@@ -62,17 +76,11 @@ void RetireModels(StagedFolder& out, std::span<const ImageRow> images) {
   }
 }
 
-void RewriteModel(const fs::path& folder, const Model& model) {
-  const fs::path real = fs::canonical(folder);
-  if (IsNumber(real.filename()) && fs::exists(real.parent_path() / ".rayweld-written")) {
-    StagedFolder out(real.parent_path(), {.foreign_files = ForeignFiles::kRefuse});
-    if (IsOwnModel(out, real.filename())) {
-      StageModel(out, real.filename(), model);
-      out.Commit();
-      return;
-    }
-  }
-  WriteModel(folder, model);
+void WriteChangedModel(Call& call, const fs::path& input, const fs::path& output,
+                       const Model& model) {
+  std::error_code missing;
+  fs::equivalent(input, output, missing) ? RewriteModel(output, model) : WriteModel(output, model);
+  for (const std::string& warning : WarnOfTrainerCaches(output)) call.Warn(warning);
 }
 
 }  // namespace rayweld::stand_in

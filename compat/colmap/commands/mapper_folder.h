@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <span>
 
+#include "call.h"
 #include "database/database.h"
 #include "rayweld/files.h"
 #include "rayweld/model.h"
@@ -14,8 +15,9 @@ namespace rayweld::stand_in {
 /// stand beside the new ones as if it were part of the result.
 void RetireModels(StagedFolder& out, std::span<const ImageRow> images);
 
-/// Replaces the model in a folder. Scripts adjust `mapper`'s model in place and may later run from
-/// the start again, so one that was rayweld's stays listed as such.
-void RewriteModel(const std::filesystem::path& folder, const Model& model);
+/// Writes the model that a command has made of `input`. Scripts adjust `mapper`'s model in place
+/// and may later run from the start again, so one that was rayweld's stays listed as such.
+void WriteChangedModel(Call& call, const std::filesystem::path& input,
+                       const std::filesystem::path& output, const Model& model);
 
 }  // namespace rayweld::stand_in

@@ -1,11 +1,13 @@
-// The three matchers differ only in the pairs that they try.
+// The matchers differ only in the pairs that they try.
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <set>
 
 #include "call.h"
 #include "database/database.h"
 #include "database/load.h"
+#include "database/pose_priors.h"
 #include "rayweld/retrieval.h"
 
 namespace rayweld::stand_in {
@@ -62,6 +64,8 @@ class Matcher {
   }
 
   const std::vector<ImageRow>& images() const { return images_; }
+
+  const Database& database() const { return database_; }
 
   std::vector<ImagePair> Similar(int neighbours) {
     if (neighbours < 1)
@@ -170,6 +174,56 @@ void MatchSequentially(Call& call) {
         if (gap < count - i) pairs.push_back({order[i], order[i + gap]});
       }
     }
+  }
+  matcher.Run(pairs);
+}
+
+void MatchByPosition(Call& call) {
+  Flags& flags = call.flags;
+  const bool ignores_z = flags.Switch("SpatialMatching.ignore_z").value_or(true);
+  const std::optional<bool> is_gps = flags.Switch("SpatialMatching.is_gps");
+  const int most = flags.Integer("SpatialMatching.max_num_neighbors").value_or(50);
+  const int least = flags.Integer("SpatialMatching.min_num_neighbors").value_or(0);
+  const double max_distance = flags.Number("SpatialMatching.max_distance").value_or(100);
+  if (most < 1 || least < 0 || least > most || max_distance < 0) {
+    Refuse(
+        "SpatialMatching needs 0 <= min_num_neighbors <= max_num_neighbors, at least one of those, "
+        "and a max_distance of 0 or more");
+  }
+  Matcher matcher(call);
+
+  const auto priors = ReadPosePriors(matcher.database().sqlite());
+  // COLMAP 3.8's columns do not say what they hold, and it takes them for GPS.
+  const bool is_old = !matcher.database().sqlite().HasColumn("pose_priors", "position");
+  std::vector<std::pair<int, std::array<double, 3>>> places;
+  for (int i = 0; i < std::ssize(matcher.images()); ++i) {
+    const auto found = priors.find(matcher.images()[i].id);
+    if (found == priors.end()) continue;
+    auto [position, is_known_gps, deviation] = found->second;
+    if (ignores_z) position[2] = 0;
+    if (std::isnan(position[2])) continue;
+    places.emplace_back(i, is_known_gps.value_or(is_gps.value_or(is_old))
+                               ? EarthCentred(ToFix(position))
+                               : position);
+  }
+  if (const auto missing = matcher.images().size() - places.size(); missing > 0) {
+    call.Warn(fmt::format(
+        "{} of {} images have no position, and are not matched; run another matcher for them",
+        missing, matcher.images().size()));
+  }
+  std::vector<ImagePair> pairs;
+  std::vector<std::pair<double, int>> others;
+  for (const auto& [image, here] : places) {
+    others.clear();
+    for (const auto& [other, there] : places) {
+      if (other != image)
+        others.emplace_back(std::hypot(here[0] - there[0], here[1] - there[1], here[2] - there[2]),
+                            other);
+    }
+    const auto count = std::min<std::ptrdiff_t>(most, std::ssize(others));
+    std::ranges::partial_sort(others, others.begin() + count);
+    for (int k = 0; k < count && (k < least || others[k].first <= max_distance); ++k)
+      pairs.push_back({image, others[k].second});
   }
   matcher.Run(pairs);
 }

@@ -67,9 +67,7 @@ void AdjustModel(Call& call) {
                     "the model first",
                     input.string()));
   }
-  std::error_code missing;
-  fs::equivalent(input, output, missing) ? RewriteModel(output, model) : WriteModel(output, model);
-  for (const std::string& warning : WarnOfTrainerCaches(output)) call.Warn(warning);
+  WriteChangedModel(call, input, output, model);
   call.console.Say(fmt::format("Cost {:.6g} to {:.6g} in {} iterations on {}", summary.initial_cost,
                                summary.final_cost, summary.iterations.size(),
                                context.device_name()));

@@ -92,11 +92,6 @@ void Database::Commit() {
   sqlite_.Query("BEGIN");
 }
 
-bool Database::HasColumn(std::string_view table, std::string_view column) const {
-  return sqlite_.Integer("SELECT count(*) FROM pragma_table_info(?) WHERE name = ?",
-                         {table, column}) > 0;
-}
-
 void Database::RefuseDamaged(const std::string& what) const {
   Refuse("{}: {}; make the database again", sqlite_.path().string(), what);
 }
@@ -237,7 +232,7 @@ ImageId Database::AddImage(const std::string& name, std::uint32_t camera_id) {
   const ImageId id =
       sqlite_.Insert("INSERT INTO images (name, camera_id) VALUES (?,?)", {name, camera_id});
   // From 3.12 on, either every image is in a frame of a rig or none is.
-  if (HasColumn("frames", "rig_id") && sqlite_.Integer("SELECT count(*) FROM frames") > 0) {
+  if (sqlite_.HasColumn("frames", "rig_id") && sqlite_.Integer("SELECT count(*) FROM frames") > 0) {
     sqlite_.Query("INSERT OR IGNORE INTO rigs (ref_sensor_id, ref_sensor_type) VALUES (?,0)",
                   {camera_id});
     const std::int64_t frame = sqlite_.Insert(
@@ -264,7 +259,7 @@ void Database::SetFeatures(ImageId image, const HostFeatures& features) {
   sqlite_.Query("REPLACE INTO keypoints (image_id, rows, cols, data) VALUES (?,?,6,?)",
                 {image, count, AsBlob(values)});
   sqlite_.Query(
-      HasColumn("descriptors", "type")
+      sqlite_.HasColumn("descriptors", "type")
           ? "REPLACE INTO descriptors (image_id, rows, cols, data, type) VALUES (?,?,128,?,0)"
           : "REPLACE INTO descriptors (image_id, rows, cols, data) VALUES (?,?,128,?)",
       {image, count, AsBlob(features.descriptors)});

@@ -57,6 +57,9 @@ class Database {
 
   void Commit();
 
+  /// For the tables that have files of their own.
+  const Sqlite& sqlite() const { return sqlite_; }
+
   std::map<std::uint32_t, Camera> Cameras() const;
   /// By rising id.
   std::vector<ImageRow> Images() const;
@@ -74,7 +77,6 @@ class Database {
   void SetPair(const PairRow& pair);
 
  private:
-  bool HasColumn(std::string_view table, std::string_view column) const;
   [[noreturn]] void RefuseDamaged(const std::string& what) const;
 
   Sqlite sqlite_;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <sqlite3.h>
 
+#include <cmath>
 #include <utility>
 
 #include "rayweld/error.h"
@@ -15,6 +16,7 @@ struct Binder {
   int index;
 
   int operator()(std::int64_t value) const { return sqlite3_bind_int64(statement, index, value); }
+  int operator()(double value) const { return sqlite3_bind_double(statement, index, value); }
   int operator()(std::string_view text) const {
     return sqlite3_bind_text64(statement, index, text.data(), text.size(), nullptr, SQLITE_UTF8);
   }
@@ -27,6 +29,12 @@ struct Binder {
 }  // namespace
 
 std::int64_t Row::Integer(int column) const { return sqlite3_column_int64(statement_, column); }
+
+double Row::Real(int column) const {
+  return sqlite3_column_type(statement_, column) == SQLITE_NULL
+             ? NAN
+             : sqlite3_column_double(statement_, column);
+}
 
 std::string Row::Text(int column) const {
   const std::vector<char> letters = Array<char>(column);
@@ -48,6 +56,10 @@ Sqlite::Sqlite(std::filesystem::path path, Mode mode)
   connection_.reset(connection);
   Check(status);
   sqlite3_busy_timeout(connection, 10'000);
+}
+
+bool Sqlite::HasColumn(std::string_view table, std::string_view column) const {
+  return Integer("SELECT count(*) FROM pragma_table_info(?) WHERE name = ?", {table, column}) > 0;
 }
 
 void Sqlite::Check(int status) const {

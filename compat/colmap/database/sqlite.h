@@ -18,8 +18,8 @@ struct sqlite3_stmt;
 namespace rayweld::stand_in {
 
 using Blob = std::span<const std::byte>;
-/// An empty Blob is stored as NULL.
-using Value = std::variant<std::int64_t, std::string_view, Blob>;
+/// An empty Blob and a NaN are stored as NULL.
+using Value = std::variant<std::int64_t, std::string_view, Blob, double>;
 
 template <class Range>
 Blob AsBlob(const Range& values) {
@@ -31,6 +31,7 @@ class Row {
   explicit Row(sqlite3_stmt* statement) : statement_(statement) {}
 
   std::int64_t Integer(int column) const;
+  double Real(int column) const;  ///< NaN for NULL.
   std::string Text(int column) const;
   Blob Bytes(int column) const;
 
@@ -62,6 +63,7 @@ class Sqlite {
   std::int64_t Integer(const char* sql, const std::vector<Value>& values = {}) const;
   /// Returns the new row's id.
   std::int64_t Insert(const char* sql, const std::vector<Value>& values) const;
+  bool HasColumn(std::string_view table, std::string_view column) const;
 
  private:
   void Check(int status) const;

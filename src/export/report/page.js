@@ -20,7 +20,7 @@ function showVerdict() {
   const isDoubtful = job.verdict === "doubtful";
   const hasFailed = job.failure && !isDoubtful;
   if (job.verdict) {
-    const marks = isDoubtful ? ". The photos in doubt are red in the 3D view" : "";
+    const marks = job.photos.some((photo) => photo.doubt) ? ". The photos in doubt are red in the 3D view" : "";
     Object.assign(byId("word"), { className: job.verdict, textContent: `Verdict: ${job.verdict}${marks}` });
   }
   for (const message of job.warnings) add(byId("warnings"), "li", `${message}.`);
@@ -173,6 +173,7 @@ if (viewer) {
   if (viewer.colours.length < 0.9 * job.points) byId("hint").append(` ${count(viewer.colours.length)} of the points are shown.`);
   showHistogram();
 }
+if (job.plan) showPlan(job.plan);
 // A model that is shown alone has no record of its run.
 byId("graph").parentNode.hidden = byId("stages").parentNode.hidden = !job.device;
 showGraph();

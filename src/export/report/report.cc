@@ -1,4 +1,4 @@
-// The page is page.html, page.css and page.js, with the job as JSON inside it.
+// The page is page.html, page.css and the scripts, with the job as JSON inside it.
 #include "rayweld/report.h"
 
 #include <algorithm>
@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 #include <ranges>
 
+#include "export/report/plan.h"
 #include "export/report/report_page.h"
 #include "export/report/viewer_frame.h"
 #include "formats/colmap/records.h"
@@ -221,6 +222,9 @@ std::string ReportPage(Cpu& cpu, const PhotoReconstruction& job) {
   for (std::size_t i = 0; i < job.models.size(); ++i) {
     const HostArray<double> errors = DescribeViews(cpu, job.models[i], i, rows);
     if (i == 0) DescribeFirstModel(job, errors, rows, data);
+  }
+  if (!job.models.empty() && !job.georeferences.empty() && !job.georeferences.front().failure) {
+    data["plan"] = DescribePlan(job.models.front(), job.georeferences.front());
   }
   data["photos"] = FitRows(std::move(rows), job.photos);
   for (const Link& link : std::span(job.links).first(std::min(job.links.size(), kMaxLinks))) {

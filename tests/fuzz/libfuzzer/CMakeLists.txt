@@ -42,3 +42,5 @@ add_fuzzer(jpeg Jpeg SOURCES src/codecs/codecs.cc src/codecs/exif.cc src/codecs/
 add_fuzzer(pnm Pnm SOURCES src/codecs/by_format/pnm.cc src/codecs/codecs.cc)
 add_fuzzer(store Store
   SOURCES src/platform/output/staged_file.cc src/ingest/store/block_store.cc src/ingest/store/records.cc)
+add_fuzzer(survey_lists SurveyLists SOURCES src/georeference/survey_lists.cc)
+add_fuzzer(xmp Xmp SOURCES src/codecs/exif.cc src/codecs/xmp.cc LIBRARIES exif expat)
