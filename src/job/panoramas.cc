@@ -21,21 +21,32 @@ class SphereTrials {
   /// Of some pairs, by rising number of matches. The weaker ones have the wider baselines, which
   /// tell lenses apart.
   bool FitSphereBetter(std::span<const int> pairs) const {
-    int on_sphere = 0;
-    int on_plane = 0;
-    const std::size_t count = std::min(pairs.size(), kLensTrialPairs);
-    for (std::size_t i = 0; i < count; ++i) {
-      const int pair = pairs[(2 * i + 1) * pairs.size() / (2 * count)];
-      const Buffer<Correspondence> sample = Sample(pair);
-      on_sphere += InliersOnSphere(pair, sample);
-      on_plane += FindFundamental(context_, sample, Ransac(pair)).fit.inliers;
-    }
-    return on_sphere > kWideInlierGain * on_plane;
+    const auto sum = [&](const auto& inliers_of) {
+      int inliers = 0;
+      const std::size_t count = std::min(pairs.size(), kLensTrialPairs);
+      for (std::size_t i = 0; i < count; ++i) {
+        const int pair = pairs[(2 * i + 1) * pairs.size() / (2 * count)];
+        inliers += inliers_of(pair, Sample(pair));
+      }
+      return inliers;
+    };
+    const int on_sphere = sum([&](int pair, const auto& sample) { return Inliers(pair, sample); });
+    const int on_plane = sum([&](int pair, const auto& sample) {
+      return FindFundamental(context_, sample, Ransac(pair)).fit.inliers;
+    });
+    // A strip through a fisheye's picture is no pinhole's either.
+    const auto beats_fisheye = [&](double view_deg) {
+      return on_sphere > sum([&](int pair, const auto& sample) {
+               return Inliers(pair, sample, Lens::kSimpleFisheye, Radians(view_deg));
+             });
+    };
+    return on_sphere > kWideInlierGain * on_plane &&
+           std::ranges::all_of(std::array{120.0, 150.0, 185.0, 225.0}, beats_fisheye);
   }
 
   bool FitsSphere(int pair) const {
     const Buffer<Correspondence> sample = Sample(pair);
-    return InliersOnSphere(pair, sample) > kSphereInlierShare * static_cast<double>(sample.size());
+    return Inliers(pair, sample) > kSphereInlierShare * static_cast<double>(sample.size());
   }
 
  private:
@@ -61,12 +72,15 @@ class SphereTrials {
             .seed = seed_};
   }
 
-  int InliersOnSphere(int pair, const Buffer<Correspondence>& sample) const {
-    const auto sphere = [&](int image) {
-      return CentredCamera(Lens::kEquirectangular, photos_[image].width, photos_[image].height, 0);
+  /// `view` is in radians across the width.
+  int Inliers(int pair, const Buffer<Correspondence>& sample, Lens lens = Lens::kEquirectangular,
+              double view = Radians(360)) const {
+    const auto camera = [&](int image) {
+      return CentredCamera(lens, photos_[image].width, photos_[image].height,
+                           photos_[image].width / view);
     };
     const auto [first, second] = matches_.pairs[pair];
-    return FindEssential(context_, sample, sphere(first), sphere(second), Ransac(pair)).fit.inliers;
+    return FindEssential(context_, sample, camera(first), camera(second), Ransac(pair)).fit.inliers;
   }
 
   Context& context_;

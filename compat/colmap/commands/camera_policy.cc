@@ -48,9 +48,9 @@ std::string CameraPolicy::GroupOf(const ExtractedPhoto& photo) const {
 
 std::uint32_t CameraPolicy::CameraFor(Database& database, const ExtractedPhoto& photo) {
   if (photo.metadata.is_partial_panorama) {
-    throw Error(
-        ErrorKind::kUnreadableInput,
-        "it is a part of a panorama, which no camera model describes; export the whole sphere");
+    throw Error(ErrorKind::kUnreadableInput,
+                "it is a part of a panorama or an unstitched one, which no camera model describes; "
+                "export the whole sphere");
   }
   const auto [entry, is_new] = by_group_.try_emplace({GroupOf(photo), photo.metadata.is_panorama});
   Camera& camera = entry->second;

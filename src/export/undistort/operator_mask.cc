@@ -28,17 +28,26 @@ constexpr std::size_t kFewestPanoramas = 5;
 constexpr std::size_t kMostPanoramas = 24;
 /// Cells of blur: for a thin pole, and for a person who sways.
 constexpr std::array kEdgeBlurs{0.7F, 2.5F};
-/// Levels across two cells, at which an edge counts half. Shading on a blank wall has less.
-constexpr double kFaintEdge = 1.5;
+/// A factor for those. What survives that much blur is shading, which hardly changes as it moves.
+constexpr float kShadingBlur = 3;
+/// A share of white across two cells, at which an edge counts half.
+constexpr double kFaintEdge = 1.0 / 255;
 /// The length of an edge's mean direction, which is 1 if it is strong and the same in every
-/// panorama. Chance reaches this in about one cell in a hundred, for eight panoramas.
-constexpr double kSteadyEdge = 0.72;
+/// panorama. It must also pass the second number over the root of their count, which chance does in
+/// about one cell in fifty.
+constexpr double kSteadyEdge = 0.68;
+constexpr double kChanceEdge = 1.95;
 /// Cells at the equator. Chance makes smaller specks.
 constexpr double kLeastOutline = 40;
+/// The same, of the edges in an outline that prove it to be the operator's.
+constexpr double kLeastProof = 100;
+/// A share of the usual density of points. An outline around more is the scene's: a camera that
+/// turns to face something keeps that in its place too.
+constexpr double kMaxPointDensity = 0.25;
 /// The mean sine of the angle at which the camera's path crosses an edge that it must move.
 constexpr double kCrossingSine = 0.3;
 /// Radians by which the camera's turns move such an edge in the mean. The blur hides less.
-constexpr double kTellingTurn = Radians(6);
+constexpr double kTellingTurn = Radians(10);
 /// Cells. An edge along the path counts this near to one across it.
 constexpr int kOutlineReach = 14;
 /// Rows from the top or bottom: 45°. An outline that comes this near to a pole hangs on it.
@@ -92,15 +101,43 @@ std::vector<std::vector<int>> Outlines(Cells cells) {
 }
 
 /// Adds the direction of each cell's edge, eastwards and downwards, times its strength up to 1.
-void AddEdges(const HostImage& grey, double weight, std::vector<Vec2d>& sums) {
+void AddEdges(const HostImage& grey, const HostImage& shading, double weight,
+              std::vector<Vec2d>& sums) {
   for (int y = 0; y < kRows; ++y) {
     const double width = std::max(RowWidth(y), 0.2);  // Nearer to a pole, noise would take over.
     for (int x = 0; x < kColumns; ++x) {
-      const auto at = [&](int dx, int dy) -> double { return grey.bytes[CellAt(x + dx, y + dy)]; };
-      const Vec2d gradient{(at(1, 0) - at(-1, 0)) / width, at(0, 1) - at(0, -1)};
-      sums[CellAt(x, y)] += gradient * (weight / (Norm(gradient) + kFaintEdge));
+      const auto gradient_of = [&](const HostImage& image) {
+        const auto at = [&](int dx, int dy) -> double {
+          return reinterpret_cast<const float*>(image.bytes.data())[CellAt(x + dx, y + dy)];
+        };
+        return Vec2d{(at(1, 0) - at(-1, 0)) / width, at(0, 1) - at(0, -1)};
+      };
+      const Vec2d gradient = gradient_of(grey);
+      const Vec2d detail = gradient - gradient_of(shading);
+      if (Dot(gradient, detail) <= 0) continue;
+      const double strength = Dot(Normalized(gradient), detail);
+      sums[CellAt(x, y)] += Normalized(gradient) * (weight * strength / (strength + kFaintEdge));
     }
   }
+}
+
+/// For each cell, the density of a camera's observations there over their mean on the sphere.
+std::vector<double> PointDensities(const Model& model, int camera) {
+  const Camera& lens = model.cameras[camera];
+  std::vector<double> densities(kCells);
+  double count = 0;
+  for (const auto [view, feature] : model.observations) {
+    if (model.views[view].camera != camera) continue;
+    const auto [x, y] = model.views[view].pixels[feature];
+    const auto part = [](double share) { return share > 0 ? std::min(share, 1.0) : 0; };
+    ++densities[CellAt(static_cast<int>(part(x / lens.width) * kColumns),
+                       static_cast<int>(part(y / lens.height) * kRows))];
+    ++count;
+  }
+  constexpr double kSphereArea = kCells * 2 / std::numbers::pi;
+  for (int cell = 0; cell < kCells && count > 0; ++cell)
+    densities[cell] *= kSphereArea / (count * RowWidth(cell / kColumns));
+  return densities;
 }
 
 /// How the camera moved between some of its panoramas, in its own axes.
@@ -143,11 +180,11 @@ struct SteadyEdges {
   Cells crossed = Cells(kCells);  ///< By the path, so they are far away or the operator's.
   Cells turned = Cells(kCells);   ///< Against the camera's turns, so they are not far away.
 
-  void Add(const std::vector<Vec2d>& means, const Motions& motions) {
+  void Add(const std::vector<Vec2d>& means, double least, const Motions& motions) {
     const auto grid = ToIntrinsics(CentredCamera(Lens::kEquirectangular, kColumns, kRows, 0));
     Cells steady(kCells);
     std::ranges::transform(means, steady.begin(),
-                           [](const Vec2d& mean) { return Norm(mean) > kSteadyEdge ? 1 : 0; });
+                           [&](const Vec2d& mean) { return Norm(mean) > least ? 1 : 0; });
     for (const std::vector<int>& outline : Outlines(std::move(steady))) {
       for (const int cell : outline) {
         const int row = cell / kColumns;
@@ -176,7 +213,7 @@ std::vector<int> WithoutGaps(std::vector<int> heights) {
   return heights;
 }
 
-Cells FillOutlines(const SteadyEdges& edges) {
+Cells FillOutlines(const SteadyEdges& edges, const std::vector<double>& point_densities) {
   Cells telling = Grown(edges.crossed, kOutlineReach);
   for (int cell = 0; cell < kCells; ++cell) telling[cell] &= edges.all[cell];
 
@@ -185,20 +222,29 @@ Cells FillOutlines(const SteadyEdges& edges) {
   for (const std::vector<int>& outline : Outlines(Grown(std::move(telling), 1))) {
     std::vector<int> top(kColumns, kRows);
     std::vector<int> bottom(kColumns, -1);
+    double crossed_area = 0;
     double turned_area = 0;
     for (const int cell : outline) {
       top[cell % kColumns] = std::min(top[cell % kColumns], cell / kColumns);
       bottom[cell % kColumns] = std::max(bottom[cell % kColumns], cell / kColumns);
+      crossed_area += edges.crossed[cell] * RowWidth(cell / kColumns);
       turned_area += edges.turned[cell] * RowWidth(cell / kColumns);
     }
     // Below the camera is the ground, which is never far away.
-    if (std::ranges::max(bottom) >= kRows - kPolarRows) {
+    if (std::ranges::max(bottom) >= kRows - kPolarRows && crossed_area >= kLeastProof) {
       for (int x = 0; x < kColumns; ++x) above_nadir[x] = std::max(above_nadir[x], kRows - top[x]);
-    } else if (turned_area >= 3 * kLeastOutline) {
+    } else if (turned_area >= kLeastProof) {
       const bool hangs = std::ranges::min(top) < kPolarRows;
+      std::vector<int> inside;
+      double excess = 0;
       for (int x = 0; x < kColumns; ++x) {
-        for (int y = hangs ? 0 : top[x]; y <= bottom[x]; ++y) filled[CellAt(x, y)] = 1;
+        for (int y = hangs ? 0 : top[x]; y <= bottom[x]; ++y) {
+          inside.push_back(CellAt(x, y));
+          excess += (point_densities[inside.back()] - kMaxPointDensity) * RowWidth(y);
+        }
       }
+      if (excess > 0) continue;
+      for (const int cell : inside) filled[cell] = 1;
     }
   }
   above_nadir = WithoutGaps(std::move(above_nadir));
@@ -230,17 +276,23 @@ HostImage FindOperatorMask(Context& context, const Model& model, int camera,
   };
   const auto add = [&](const HostImage& panorama) {
     const Image small = ResizeImage(context, panorama.view(), kColumns, kRows);
+    const Image levels = ConvertImage(context, small.view(), PixelFormat::kGreyFloat);
+    const auto blurred = [&](float sigma) {
+      return ToHost(context, GaussianBlur(context, levels.view(), {.sigma_px = sigma}).view());
+    };
     for (std::size_t i = 0; i < kEdgeBlurs.size(); ++i) {
-      const Image blurred = GaussianBlur(context, small.view(), {.sigma_px = kEdgeBlurs[i]});
-      AddEdges(ToHost(context, blurred.view()), 1.0 / static_cast<double>(chosen.size()), means[i]);
+      AddEdges(blurred(kEdgeBlurs[i]), blurred(kShadingBlur * kEdgeBlurs[i]),
+               1.0 / static_cast<double>(chosen.size()), means[i]);
     }
   };
   RunInOrder(context.backend().cpu(), chosen.size(), context.threads(), read, add);
 
   const Motions motions(model, views, chosen);
+  const double least = std::max(kSteadyEdge, kChanceEdge / std::sqrt(chosen.size()));
   SteadyEdges edges;
-  for (const std::vector<Vec2d>& at_one_blur : means) edges.Add(at_one_blur, motions);
-  std::ranges::transform(Grown(FillOutlines(edges), kMaskMargin), mask.bytes.begin(),
+  for (const std::vector<Vec2d>& at_one_blur : means) edges.Add(at_one_blur, least, motions);
+  std::ranges::transform(Grown(FillOutlines(edges, PointDensities(model, camera)), kMaskMargin),
+                         mask.bytes.begin(),
                          [](std::uint8_t is_operator) { return is_operator != 0 ? 0 : 255; });
   return mask;
 }

@@ -1,7 +1,7 @@
 #include "image/sphere/panorama_pixels.h"
 
 #include <algorithm>
-#include <cstdlib>
+#include <cmath>
 
 namespace rayweld {
 namespace {
@@ -23,9 +23,9 @@ class Greens {
                 [&](int x) { return std::abs(At(x, y) - At((x + shift) % picture_.width, y)); });
   }
 
-  double LitShareOfColumn(int x) const {
-    constexpr int kBlack = 12;  // Levels, with room for a JPEG's noise.
-    return Mean(picture_.height, [&](int y) { return At(x, y) > kBlack ? 1 : 0; });
+  bool IsLit(int x, int y) const {
+    constexpr int kBlack = 20;  // Levels, with room for noise and for video's range.
+    return At(x, y) > kBlack;
   }
 
  private:
@@ -46,14 +46,41 @@ class Greens {
 
 }  // namespace
 
+bool ShowsTwoCircles(const ImageView& picture) {
+  // Radii of a circle that touches the edges: a ring that is within any real one, and what is not.
+  constexpr double kInnerRing = 0.7;
+  constexpr double kOuterRing = 0.88;
+  constexpr double kOutside = 1.12;
+  // Shares that are lit. A panorama at night is as dark in the ring as outside.
+  constexpr double kMinRingShare = 0.6;
+  constexpr double kMaxOutsideShare = 0.05;
+  constexpr int kRows = 32;
+  if (!HasPanoramaShape(picture.width, picture.height)) return false;
+
+  const Greens greens(picture);
+  double ring = 0;  // Lit samples beyond that share.
+  double outside = 0;
+  for (int row = 0; row < kRows; ++row) {
+    for (int column = 0; column < 2 * kRows; ++column) {
+      const double radius =
+          std::hypot(2 * (column % kRows) + 1 - kRows, 2 * row + 1 - kRows) / kRows;
+      const double lit = greens.IsLit((2 * column + 1) * picture.width / (4 * kRows),
+                                      (2 * row + 1) * picture.height / (2 * kRows))
+                             ? 1
+                             : 0;
+      if (radius > kInnerRing && radius < kOuterRing) ring += lit - kMinRingShare;
+      if (radius > kOutside) outside += lit - kMaxOutsideShare;
+    }
+  }
+  return ring > 0 && outside < 0;
+}
+
 bool ClosesIntoSphere(const ImageView& picture) {
   // Shares of the difference between unrelated pixels. Real panoramas have up to 0.2 at the seam
   // and 0.1 at a pole, and other photos over 0.9 at the seam.
   constexpr double kMaxSeamShare = 0.45;
   constexpr double kMaxPoleShare = 0.35;
   constexpr double kMinContrast = 4;  // Levels. Less is noise.
-  // Two fisheye circles side by side also meet at the edges, but there they are mostly black.
-  constexpr double kMinLitShare = 0.5;
   if (!HasPanoramaShape(picture.width, picture.height)) return false;
 
   const Greens greens(picture);
@@ -64,13 +91,14 @@ bool ClosesIntoSphere(const ImageView& picture) {
       std::min({greens.BetweenColumns(0, far), greens.BetweenColumns(last, last - far),
                 greens.BetweenColumns(far, last - far)});
   if (unrelated < kMinContrast || greens.BetweenColumns(0, last) > kMaxSeamShare * unrelated ||
-      greens.LitShareOfColumn(0) < kMinLitShare) {
+      ShowsTwoCircles(picture)) {
     return false;
   }
   double middle = 0;
   for (const int eighth : {3, 4, 5})
     middle += greens.AlongRow(picture.height * eighth / 8, far) / 3;
-  return std::max(greens.AlongRow(0, far), greens.AlongRow(picture.height - 1, far)) <
+  // One pole is enough, as a logo may have been laid over the other.
+  return std::min(greens.AlongRow(0, far), greens.AlongRow(picture.height - 1, far)) <
          kMaxPoleShare * middle;
 }
 

@@ -11,8 +11,11 @@ constexpr bool HasPanoramaShape(int width, int height) {
 }
 
 /// Whether a kGrey8 or kRgb24 picture on the host has that shape and closes into a sphere: its
-/// left edge continues its right one, and its first and last rows each show one spot. A blank or
+/// left edge continues its right one, and its first or last row shows one spot. A blank or
 /// badly stitched seam proves nothing, so some panoramas fail.
 bool ClosesIntoSphere(const ImageView& picture);
+
+/// Whether it has that shape and shows two fisheyes' circles on black, as before stitching.
+bool ShowsTwoCircles(const ImageView& picture);
 
 }  // namespace rayweld

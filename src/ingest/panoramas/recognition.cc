@@ -13,6 +13,7 @@ void RecognisePanorama(Panoramas rule, Photo& photo) {
   } else if (metadata.is_panorama) {
     metadata.is_partial_panorama |= !HasPanoramaShape(photo.image.width, photo.image.height);
   } else if (rule == Panoramas::kRecognised) {
+    metadata.is_partial_panorama |= ShowsTwoCircles(photo.image.view());
     metadata.is_panorama = ClosesIntoSphere(photo.image.view());
   }
   metadata.is_panorama &= !metadata.is_partial_panorama;
@@ -21,7 +22,8 @@ void RecognisePanorama(Panoramas rule, Photo& photo) {
 void RequireWholeSphere(const std::filesystem::path& path, const PhotoMetadata& metadata) {
   if (metadata.is_partial_panorama) {
     Refuse(
-        "{}: it is a part of a panorama, which no camera model describes; export the whole "
+        "{}: it is a part of a panorama or an unstitched one, which no camera model describes; "
+        "export the whole "
         "sphere, twice as wide as high, and mask what is missing",
         path.string());
   }

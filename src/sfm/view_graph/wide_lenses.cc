@@ -55,7 +55,8 @@ bool FillDisc(const MatchedFeatures& matched, std::span<const int> images, const
   const Vec2d half{camera.width / 2.0, camera.height / 2.0};
   std::vector<Vec2d> offsets;
   for (std::size_t i = 0; i < images.size(); i += images.size() / kDiscImages + 1) {
-    for (int feature = 0; feature < matched.counts[images[i]]; ++feature) {
+    // The strongest come first. The others may be the noise of the surround.
+    for (int feature = 0; feature < matched.counts[images[i]] / 4; ++feature) {
       offsets.push_back(matched.Pixel({images[i], feature}) - half);
       if (SquaredNorm(offsets.back()) > Square(kMaxDiscRadius) * SquaredNorm(half)) return false;
     }
