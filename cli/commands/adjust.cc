@@ -14,6 +14,7 @@
 #include "rayweld/model_io.h"
 #include "rayweld/output_folder.h"
 #include "shell/overwrite.h"
+#include "rayweld/rig.h"
 
 namespace rayweld::cli {
 namespace {
@@ -137,6 +138,7 @@ class Adjust : public Command {
 
   BundleSummary AdjustModel(Session& session, Json& result) const {
     Model model = ReadModel(input_);
+    if (flags_.ignores_rigs()) ForgetRigs(model);
     if (flags_.splits_cameras()) SplitCameras(model);
     result["cameras"] = model.views.size();
     result["points"] = model.points.size();

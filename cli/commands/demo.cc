@@ -73,6 +73,8 @@ class Demo : public Command {
                  {"--flat", &flat_, "Leave the houses out, so that the scene is a plane"},
                  {"--noise", &capture_.render.noise_levels, "Of the sensor, in grey levels"},
                  {"--blur", &capture_.render.blur_px, "The sigma of a defocus, in pixels"},
+                 {"--sensor-ms", &sensor_ms_, "Render a rolling shutter with this readout time"},
+                 {"--shake", &shake_rad_s_, "With that, the hand's angular velocity in rad/s"},
                  {"--quality", &capture_.jpeg_quality, "Of the JPEG files, from 1 to 100"},
                  {"--render-only", &render_only_, "Stop once the photos are written"}})};
   }
@@ -84,6 +86,9 @@ class Demo : public Command {
           fmt::format("the photos would be {}x{}; pass sides of 16 to 8192", width_, height_));
     }
     capture_.cameras = CamerasOfKind(cameras_, width_, height_);
+    for (Camera& camera : capture_.cameras)
+      camera.readout_s[camera.height > camera.width ? 0 : 1] = sensor_ms_ / 1e3;
+    capture_.shake_rad_s = shake_rad_s_;
     for (const auto& [name, value] : kPaths) capture_.path = name == path_ ? value : capture_.path;
     capture_.render.houses = !flat_;
     const JobOptions& options = flags_.Options();
@@ -103,6 +108,8 @@ class Demo : public Command {
   int height_ = capture_.cameras.front().height;
   std::string path_ = "orbit";
   std::string cameras_ = "plain";
+  float sensor_ms_ = 0;
+  float shake_rad_s_ = static_cast<float>(capture_.shake_rad_s);
   bool flat_ = false;
   bool render_only_ = false;
   JobFlags flags_{JobFlags::Photos::kRendered};

@@ -12,6 +12,7 @@
 
 #include "rayweld/error.h"
 #include "rayweld/lens_parameters.h"
+#include "rayweld/rig.h"
 
 namespace rayweld::cli {
 namespace {
@@ -93,6 +94,7 @@ std::vector<Argument> AdjustFlags::WithOptions(std::vector<Argument> arguments) 
         &intrinsics_,
         "Which images share them",
         {"as-given", "shared", "per-image"}},
+       {"--rigs", &rigs_, "What becomes of the cameras' poses in a model's rigs", {"keep", "refine", "ignore"}},
        {"--refine-principal-point", &refine_principal_point_, "Also adjust cx and cy"},
        {"--fix-cameras", &fixed_cameras_, "Poses to keep: all, or ids such as 0,4-9"},
        {"--fix-points", &fixed_points_, "Points to keep: all, or ids"},
@@ -132,7 +134,9 @@ BundleOptions AdjustFlags::For(const Model& model) const {
           {index, i, ParametersOf(camera.lens)[i].name, camera.parameters[i]});
     }
   }
-  return For(names);
+  BundleOptions options = For(names);
+  if (rigs_ == "refine") options.refined_rig_cameras = MountedCameras(model);
+  return options;
 }
 
 BundleOptions AdjustFlags::For(const Names& names) const {

@@ -16,6 +16,7 @@ class AdjustFlags {
   std::vector<Argument> WithOptions(std::vector<Argument> arguments);
 
   bool splits_cameras() const { return intrinsics_ == "per-image"; }
+  bool ignores_rigs() const { return rigs_ == "ignore" || splits_cameras(); }
   /// A BAL file's cameras and points go by their index, and a model's images and points by id.
   BundleOptions For(const BalProblem& problem) const;
   BundleOptions For(const Model& model) const;
@@ -28,6 +29,7 @@ class AdjustFlags {
   std::string loss_ = "squared";
   float loss_scale_px_ = 1;
   std::string intrinsics_ = "as-given";
+  std::string rigs_ = "keep";
   bool refine_principal_point_ = false;
   std::string fixed_cameras_;
   std::string fixed_points_;

@@ -65,6 +65,23 @@ void PrintGeoreference(Console& console, const Georeference& fit) {
   PrintErrors(console, "check", fit.check);
 }
 
+/// What the report says of rigs and shutters.
+void PrintMotion(Console& console, const Json& report) {
+  for (const Json& rig : report.value("rigs", Json::array())) {
+    console.Say(fmt::format("  {} frames of a rig of {} cameras, {}", rig["frames"].get<int>(),
+                            rig["cameras"].size(),
+                            report["in_metres"] == true ? "in metres" : "of unknown size"));
+  }
+  if (!report.contains("rolling_shutter")) return;
+  const Json& shutter = report["rolling_shutter"];
+  if (shutter["found"] == false) console.Say("  the photos show no rolling shutter");
+  for (const Json& camera : shutter.value("cameras", Json::array())) {
+    console.Say(fmt::format("  camera {} has a rolling shutter, with a readout of {:.1f} ms{}",
+                            camera["camera"].get<int>(), camera["readout_ms"].get<double>(),
+                            shutter["readout_assumed"] == true ? " assumed" : ""));
+  }
+}
+
 /// A doubt is told even with --quiet.
 void PrintVerdict(Console& console, const PhotoReconstruction& outcome) {
   if (outcome.verdict == Verdict::kSound) console.Say("Verdict: sound");
@@ -106,6 +123,7 @@ void PrintSummary(Console& console, const fs::path& out, const PhotoReconstructi
                             (out / model["folder"].get<std::string>()).string(),
                             model["registered"].get<int>(), report["images"].get<int>(),
                             model["points"].get<int>(), error.is_null() ? 0 : error.get<double>()));
+    if (i == 0) PrintMotion(console, report);
     if (!outcome.georeferences.empty()) PrintGeoreference(console, outcome.georeferences[i]);
   }
   if (const Json median = report.value("median_pose_error_deg", Json()); median.is_number()) {

@@ -33,6 +33,7 @@ class Call {
 };
 
 void ExtractFeatures(Call& call);
+void ConfigureRigs(Call& call);
 void MatchExhaustively(Call& call);
 void MatchSequentially(Call& call);
 void MatchByRetrieval(Call& call);

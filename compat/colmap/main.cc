@@ -19,6 +19,7 @@ struct Command {
 
 constexpr auto kCommands = std::to_array<Command>({
     {"feature_extractor", ExtractFeatures, "--database_path FILE --image_path DIR"},
+    {"rig_configurator", ConfigureRigs, "--database_path FILE --rig_config_path FILE"},
     {"exhaustive_matcher", MatchExhaustively, "--database_path FILE"},
     {"sequential_matcher", MatchSequentially, "--database_path FILE"},
     {"vocab_tree_matcher", MatchByRetrieval, "--database_path FILE"},

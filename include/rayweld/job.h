@@ -65,6 +65,7 @@ struct JobOptions {
   std::vector<int> downscales;
   KeyframeOptions video;
   StagingHook before_staging;
+  bool tum = false;  ///< Also writes trajectory.txt, as a job with a rig always does.
 };
 
 /// One of several sources, if it is a video.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,7 +19,21 @@ struct MapperImage {
   std::string name;
   int camera = 0;  ///< An index into Capture::cameras.
   /// Its orientation says where up is. Its time and place, like its name, hint at its neighbours.
+  /// Its time also lets the readout of a rolling shutter be estimated.
   PhotoMetadata metadata;
+  std::optional<int> frame;  ///< An index into Capture::frames, if a rig took it.
+};
+
+/// What is known beforehand of a camera's place in a rig. The rest is estimated.
+struct Mount {
+  int camera = 0;  ///< An index into Capture::cameras.
+  std::optional<Pose> camera_from_rig;
+  std::optional<double> baseline_m;  ///< From the reference camera, where the pose is not known.
+};
+
+/// The first camera is the reference, whose axes the rig has. Known lengths give metres.
+struct CaptureRig {
+  std::vector<Mount> cameras;
 };
 
 /// What is known about the images beforehand. A camera without a focal prior gets its focal length
@@ -26,6 +41,9 @@ struct MapperImage {
 struct Capture {
   std::vector<Camera> cameras;
   std::vector<MapperImage> images;  ///< One for each image of the FeatureSet.
+  std::vector<CaptureRig> rigs;
+  /// Each has at most one image of each camera of its rig. All images of those cameras have one.
+  std::vector<RigFrame> frames;
 };
 
 /// How a model is turned. Either way it lies around the origin.
@@ -47,6 +65,9 @@ struct MapperOptions {
   bool refine_focal_length = true;
   bool refine_distortion = true;
   Orient orient = Orient::kUpright;
+  /// Fits a velocity for each frame, where that explains the matches better. A camera's readout_s
+  /// is estimated if it is zero. This, or a rig, overrides split_cameras.
+  bool rolling_shutter = false;
 };
 
 struct StageTime {

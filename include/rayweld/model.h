@@ -67,6 +67,10 @@ struct Model {
   /// them, the model is written and adjusted as if it had none.
   std::vector<Rig> rigs;
   std::vector<RigFrame> frames;
+  // Files do not keep these two, nor the views' velocities and the cameras' readout times.
+  bool is_in_metres = false;  ///< By a rig's known baseline.
+  /// The readout times are only a usual value, so the velocities are known up to one factor.
+  bool has_assumed_readout = false;
 
   std::span<const Observation> track(std::size_t point) const {
     return {observations.data() + track_offsets[point],

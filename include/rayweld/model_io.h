@@ -15,9 +15,10 @@ struct WriteModelOptions {
   ModelFormat format = ModelFormat::kBinary;
 };
 
-/// Writes `cameras`, `images` and `points3D` into a folder, which is created if needed. They
-/// replace an older model there as a whole, with those of its files that COLMAP would mix with
-/// these. Throws kUnwritableOutput if a file has such a name and is no part of a model.
+/// Writes `cameras`, `images`, `points3D` and, for a model with rigs, `rigs` and `frames` into a
+/// folder, which is created if needed. They replace an older model there as a whole, with those of
+/// its files that COLMAP would mix with these. Throws kUnwritableOutput if a file has such a name
+/// and is no part of a model.
 void WriteModel(const std::filesystem::path& folder, const Model& model,
                 const WriteModelOptions& options = {});
 
@@ -29,7 +30,8 @@ void StageModel(StagedFolder& out, const std::filesystem::path& name, const Mode
 void CheckModelFolder(const std::filesystem::path& folder);
 void CheckModelFolder(const StagedFolder& out, const std::filesystem::path& name);
 
-/// Reads the binary model in a folder or, if there is none, the text one.
+/// Reads the binary model in a folder or, if there is none, the text one. The poses are those of
+/// `images`. Rigs of several cameras are read too, if they agree with those.
 Model ReadModel(const std::filesystem::path& folder);
 
 /// Writes the model of one folder into another, with COLMAP's `rigs` and `frames` if it has them.

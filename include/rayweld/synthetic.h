@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <vector>
 
 #include "rayweld/context.h"
@@ -12,10 +13,11 @@
 namespace rayweld {
 
 struct RenderOptions {
-  std::uint64_t seed = 0;     ///< Villages with different seeds share nothing.
-  float noise_levels = 1.0F;  ///< The deviation of the sensor noise, in 8-bit levels.
-  float blur_px = 0;          ///< The sigma of a defocus.
-  bool houses = true;         ///< Without them the scene is a plane.
+  std::uint64_t seed = 0;            ///< Villages with different seeds share nothing.
+  float noise_levels = 1.0F;         ///< The deviation of the sensor noise, in 8-bit levels.
+  float blur_px = 0;                 ///< The sigma of a defocus.
+  bool houses = true;                ///< Without them the scene is a plane.
+  std::optional<Velocity> velocity;  ///< It shows if the camera has a readout_s.
 };
 
 /// Renders one anti-aliased kRgb24 photo. The village has no end and never repeats. Its ground is
@@ -39,6 +41,10 @@ struct CaptureOptions {
   CameraPath path = CameraPath::kOrbit;
   int jpeg_quality = 90;
   RenderOptions render;
+  /// For cameras with a readout_s: the time from one photo to the next, which gives the speed along
+  /// the path, and the deviation of a shaking hand's angular velocity about each axis.
+  double interval_s = 0.5;
+  double shake_rad_s = 0.2;
 };
 
 /// The true cameras, as a model without points. Its views are named 0000.jpg, 0001.jpg and so on.

@@ -39,12 +39,45 @@ nb::object Gather(const std::vector<Record>& records, Member Record::* member) {
 }
 
 View ToView(nb::handle view, const std::string& name) {
+  const auto velocity = Field<std::optional<std::array<Position, 2>>>(view, name, "velocity");
   return {.id = Field<std::uint32_t>(view, name, "id"),
           .name = Field<std::filesystem::path>(view, name, "name"),
           .camera = Field<int>(view, name, "camera"),
           .camera_from_world = {.rotation = Field<std::array<double, 4>>(view, name, "quaternion"),
                                 .translation = Field<Position>(view, name, "translation")},
-          .pixels = CopyOfRecords<double, Pixel>(view.attr("pixels"))};
+          .pixels = CopyOfRecords<double, Pixel>(view.attr("pixels")),
+          .frame = Field<std::optional<int>>(view, name, "frame"),
+          .velocity =
+              velocity ? std::optional(Velocity{(*velocity)[0], (*velocity)[1]}) : std::nullopt};
+}
+
+Rig ToRig(nb::handle given, const std::string& name) {
+  const auto cameras = Field<std::vector<int>>(given, name, "cameras");
+  const auto rotations = Field<std::vector<std::array<double, 4>>>(given, name, "quaternions");
+  const auto translations = Field<std::vector<Position>>(given, name, "translations");
+  Require(rotations.size() == cameras.size() && translations.size() == cameras.size(),
+          "{} has {} cameras; pass a quaternion and a translation for each", name, cameras.size());
+  Rig rig{.id = Field<std::uint32_t>(given, name, "id")};
+  for (std::size_t i = 0; i < cameras.size(); ++i)
+    rig.cameras.push_back({cameras[i], {rotations[i], translations[i]}});
+  return rig;
+}
+
+nb::tuple RigFieldsOf(const Model& model) {
+  nb::list rigs;
+  for (const Rig& rig : model.rigs) {
+    std::vector<int> cameras;
+    std::vector<Pose> poses;
+    for (const auto& [camera, pose] : rig.cameras) {
+      cameras.push_back(camera);
+      poses.push_back(pose);
+    }
+    rigs.append(nb::make_tuple(rig.id, cameras, Gather<double>(poses, &Pose::rotation),
+                               Gather<double>(poses, &Pose::translation)));
+  }
+  nb::list frames;
+  for (const RigFrame& frame : model.frames) frames.append(nb::make_tuple(frame.id, frame.rig));
+  return nb::make_tuple(rigs, frames, model.is_in_metres, model.has_assumed_readout);
 }
 
 nb::tuple ReadColmap(nb::handle folder) {
@@ -91,7 +124,8 @@ Camera ToCamera(nb::handle camera, std::string_view name) {
   Camera result{.id = Field<std::uint32_t>(camera, name, "id"),
                 .lens = ToLens(camera.attr("lens"), fmt::format("{}.lens", name)),
                 .width = Field<int>(camera, name, "width"),
-                .height = Field<int>(camera, name, "height")};
+                .height = Field<int>(camera, name, "height"),
+                .readout_s = Field<Pixel>(camera, name, "readout_s")};
   const auto parameters = Field<std::vector<double>>(camera, name, "parameters");
   const LensDescription& lens = Describe(result.lens);
   Require(std::ssize(parameters) == lens.parameter_count,
@@ -112,6 +146,16 @@ Model ToModel(nb::handle model) {
   for (const nb::handle view : model.attr("views")) {
     result.views.push_back(ToView(view, fmt::format("views[{}]", result.views.size())));
   }
+  for (const nb::handle rig : model.attr("rigs")) {
+    result.rigs.push_back(ToRig(rig, fmt::format("rigs[{}]", result.rigs.size())));
+  }
+  for (const nb::handle frame : model.attr("frames")) {
+    const std::string name = fmt::format("frames[{}]", result.frames.size());
+    result.frames.push_back(
+        {Field<std::uint32_t>(frame, name, "id"), Field<int>(frame, name, "rig")});
+  }
+  result.is_in_metres = Field<bool>(model, "model", "is_in_metres");
+  result.has_assumed_readout = Field<bool>(model, "model", "has_assumed_readout");
   result.points.resize(nb::len(nb::object(model.attr("points"))));
   Scatter<double>(model, "points", result.points, &Point::position);
   Scatter<std::uint8_t>(model, "colours", result.points, &Point::colour);
@@ -134,22 +178,28 @@ nb::tuple FieldsOf(const Model& model) {
     const auto* first = camera.parameters.data();
     cameras.append(nb::make_tuple(ToText(lens.name), camera.width, camera.height,
                                   ToNumpy<double>(std::vector(first, first + lens.parameter_count)),
-                                  camera.id));
+                                  camera.id,
+                                  nb::make_tuple(camera.readout_s[0], camera.readout_s[1])));
   }
   nb::list views;
   for (const View& view : model.views) {
     const auto& [rotation, translation] = view.camera_from_world;
+    const nb::object velocity =
+        view.velocity
+            ? ToNumpy<double>(std::vector{view.velocity->angular_rad_s, view.velocity->linear})
+            : nb::none();
     views.append(
         nb::make_tuple(view.id, ToText(view.name), view.camera,
                        ToNumpy<double>(std::vector(rotation.begin(), rotation.end())),
                        ToNumpy<double>(std::vector(translation.begin(), translation.end())),
-                       ToNumpy<double>(view.pixels)));
+                       ToNumpy<double>(view.pixels), view.frame, velocity));
   }
   return nb::make_tuple(cameras, views, Gather<double>(model.points, &Point::position),
                         Gather<std::uint8_t>(model.points, &Point::colour),
                         Gather<double>(model.points, &Point::error_px),
                         Gather<std::uint64_t>(model.points, &Point::id),
-                        ToNumpy<int>(model.track_offsets), ToNumpy<int>(model.observations));
+                        ToNumpy<int>(model.track_offsets), ToNumpy<int>(model.observations),
+                        RigFieldsOf(model));
 }
 
 BalProblem ToBal(nb::handle problem) {

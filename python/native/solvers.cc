@@ -12,6 +12,10 @@ BundleOptions ToBundleOptions(const nb::dict& given) {
   BundleOptions options;
   std::vector<std::tuple<int, int>> fixed_intrinsics;
   std::vector<std::tuple<int, int, double, double>> priors;
+  using Triple = std::array<double, 3>;
+  std::vector<std::tuple<int, Triple, Triple>> position_priors;
+  std::vector<std::tuple<int, Triple, Triple>> point_priors;
+  std::vector<std::tuple<int, std::array<Triple, 2>, double, double>> velocity_priors;
   Keywords keywords(given);
   keywords.Choose("loss", options.loss, {"squared", "huber", "cauchy"});
   keywords.Read("loss_scale_px", options.loss_scale_px);
@@ -28,7 +32,19 @@ BundleOptions ToBundleOptions(const nb::dict& given) {
   keywords.Read("max_seconds", options.max_seconds);
   keywords.Choose("linear_solver", options.linear_solver, {"auto", "cholesky", "cg"});
   keywords.Choose("precision", options.precision, {"mixed", "double"});
+  keywords.Read("position_priors", position_priors);
+  keywords.Read("point_priors", point_priors);
+  keywords.Read("refined_rig_cameras", options.refined_rig_cameras);
+  keywords.Read("refine_velocities", options.refine_velocities);
+  keywords.Read("velocity_priors", velocity_priors);
   keywords.RefuseOthers();
+  for (const auto& [view, mean, deviation] : position_priors)
+    options.position_priors.push_back({view, mean, deviation});
+  for (const auto& [point, mean, deviation] : point_priors)
+    options.point_priors.push_back({point, mean, deviation});
+  for (const auto& [view, mean, angular, linear] : velocity_priors) {
+    options.velocity_priors.push_back({view, {mean[0], mean[1]}, angular, linear});
+  }
   for (const auto& [camera, parameter] : fixed_intrinsics) {
     options.fixed_intrinsics.push_back({camera, parameter});
   }

@@ -40,6 +40,13 @@ class BundleOptions(TypedDict, total=False):
         max_seconds: None.
         linear_solver: "auto", "cholesky" or "cg".
         precision: "mixed" keeps Jacobians in single precision, and "double" does not.
+        position_priors: Tuples of a view's index, where its camera is believed to stand, and a
+            deviation along each axis.
+        point_priors: The same for points.
+        refined_rig_cameras: Indices of cameras whose pose in their rig is refined.
+        refine_velocities: False. For the views that have one.
+        velocity_priors: Tuples of a view's index, a velocity as in `View`, and an angular and a
+            linear deviation.
     """
 
     loss: Literal["squared", "huber", "cauchy"]
@@ -57,6 +64,11 @@ class BundleOptions(TypedDict, total=False):
     max_seconds: float | None
     linear_solver: Literal["auto", "cholesky", "cg"]
     precision: Literal["mixed", "double"]
+    position_priors: Sequence[tuple[int, Sequence[float], Sequence[float]]]
+    point_priors: Sequence[tuple[int, Sequence[float], Sequence[float]]]
+    refined_rig_cameras: Sequence[int]
+    refine_velocities: bool
+    velocity_priors: Sequence[tuple[int, Sequence[Sequence[float]], float, float]]
 
 
 @dataclass(eq=False)

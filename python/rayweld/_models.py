@@ -8,7 +8,7 @@ import os
 import tempfile
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -59,6 +59,30 @@ class Camera:
     """In COLMAP's order: one or two focal lengths, cx, cy, then the distortion. A panorama has
     only its width and height."""
     id: int = 1
+    readout_s: tuple[float, float] = (0, 0)
+    """Of a rolling shutter: the time from left to right, and from top to bottom."""
+
+
+@dataclass(eq=False)
+class Rig:
+    """Cameras that are fixed to each other. The first is the reference."""
+
+    id: int
+    cameras: list[int]
+    """Indices into `Model.cameras`."""
+    quaternions: NDArray[np.float64]
+    """(C, 4): w, x, y and z of each camera from the rig."""
+    translations: NDArray[np.float64]
+    """(C, 3)"""
+
+
+@dataclass(eq=False)
+class RigFrame:
+    """One moment of a rig. Its views name it in `View.frame`."""
+
+    id: int
+    rig: int
+    """An index into `Model.rigs`."""
 
 
 @dataclass(eq=False)
@@ -74,6 +98,10 @@ class View:
     translation: NDArray[np.float64]
     pixels: NDArray[np.float64]
     """(N, 2): every feature, with or without a point."""
+    frame: int | None = None
+    """An index into `Model.frames`, if a rig took it."""
+    velocity: NDArray[np.float64] | None = None
+    """(2, 3) with a rolling shutter: angular in rad/s and linear, in the world's axes."""
 
     @property
     def rotation(self) -> NDArray[np.float64]:
@@ -104,6 +132,13 @@ class Model:
     """(P + 1,): where each point's observations start."""
     observations: NDArray[np.int32]
     """(K, 2): an index into `views`, and one into that view's `pixels`."""
+    rigs: list[Rig] = field(default_factory=list)
+    """They are ignored where the views' poses contradict them."""
+    frames: list[RigFrame] = field(default_factory=list)
+    is_in_metres: bool = False
+    """By a rig's known baseline."""
+    has_assumed_readout: bool = False
+    """Whether the readout times are only a usual value, which scales the velocities."""
 
     def track(self, point: int) -> NDArray[np.int32]:
         """The observations of the point with this index."""
@@ -156,8 +191,12 @@ class BalProblem:
 
 
 def model_from_fields(fields: tuple[Any, ...]) -> Model:
-    cameras, views, *arrays = fields
-    return Model([Camera(*camera) for camera in cameras], [View(*view) for view in views], *arrays)
+    cameras, views, *arrays, (rigs, frames, is_in_metres, has_assumed_readout) = fields
+    model = Model([Camera(*each) for each in cameras], [View(*each) for each in views], *arrays)
+    model.rigs = [Rig(*rig) for rig in rigs]
+    model.frames = [RigFrame(*frame) for frame in frames]
+    model.is_in_metres, model.has_assumed_readout = is_in_metres, has_assumed_readout
+    return model
 
 
 def _require_type(value: object, name: str, wanted: type) -> None:
@@ -170,6 +209,10 @@ def packed_model(model: Model) -> Model:
     _require_type(model, "model", Model)
     for i, camera in enumerate(model.cameras):
         _require_type(camera, f"cameras[{i}]", Camera)
+    for i, rig in enumerate(model.rigs):
+        _require_type(rig, f"rigs[{i}]", Rig)
+    for i, frame in enumerate(model.frames):
+        _require_type(frame, f"frames[{i}]", RigFrame)
     views = []
     for i, view in enumerate(model.views):
         _require_type(view, f"views[{i}]", View)
@@ -184,6 +227,10 @@ def packed_model(model: Model) -> Model:
         host_rows(model.point_ids, "point_ids", "uint64"),
         host_rows(model.track_offsets, "track_offsets", "int32"),
         host_rows(model.observations, "observations", "int32", 2),
+        list(model.rigs),
+        list(model.frames),
+        model.is_in_metres,
+        model.has_assumed_readout,
     )
 
 

@@ -64,6 +64,7 @@ class JobOptions(PhotoOptions, total=False):
         gcp: None. Control points to fit the model to: OpenDroneMap's gcp_list.txt.
         geo: None. The photos' positions: OpenDroneMap's geo.txt.
         crs: None. The coordinate system of a georeferenced model: "EPSG:N" or "utm".
+        tum: False. Also writes trajectory.txt, as a job with a rig always does.
         text: False. Also writes each model as text.
         keypoints: Your own, by each photo's name within the folder: `Features`, or (N, 2) in the
             pixels of the photo as it is stored, with the top-left one's centre at (0, 0).
@@ -87,6 +88,7 @@ class JobOptions(PhotoOptions, total=False):
     gcp: FilePath | None
     geo: FilePath | None
     crs: str | None
+    tum: bool
     text: bool
     keypoints: Mapping[str, Features | Array]
     matches: Mapping[tuple[str, str], Matches | Array]

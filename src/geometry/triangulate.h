@@ -17,7 +17,7 @@ namespace rayweld {
 
 struct PlacedCamera {
   PlacedCamera() = default;
-  PlacedCamera(const Rigid3d& pose, const Intrinsics<double>& lens)
+  HOST_DEVICE PlacedCamera(const Rigid3d& pose, const Intrinsics<double>& lens)
       : camera_from_world(pose), centre(Centre(pose)), intrinsics(lens) {}
 
   /// The unit direction of a pixel in the world.

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 #include <vector>
+#include <map>
 
 #include "rayweld/photos.h"
 
@@ -23,6 +24,7 @@ struct JobPhotos {
   std::filesystem::path folder;
   std::vector<std::string> names;        ///< Sorted.
   std::filesystem::path shown = folder;  ///< For messages: where staged photos will be.
+  std::map<std::string, double> times_s;  ///< Of a video's frames, by name.
 };
 
 /// The deepest folder that holds all the files. Throws if there are none.

@@ -7,6 +7,7 @@
 #include "math/rigid.h"
 #include "platform/input_file.h"
 #include "rayweld/model_io.h"
+#include "rayweld/model_transform.h"
 
 namespace rayweld {
 namespace {
@@ -17,7 +18,7 @@ namespace fs = std::filesystem;
 constexpr double kMaxMisfit = 0.05;
 
 /// x' = scale rotation x + shift.
-struct FrameChange {
+struct FrameFit {
   Mat3d rotation;
   double scale;
   Vec3d shift;
@@ -32,7 +33,7 @@ Vec<double, kSize> Rounded(Vec<double, kSize> numbers) {
 }
 
 /// The rotation is the mean of the cameras' own, so a straight path is no trouble.
-std::optional<FrameChange> Fit(const std::vector<std::pair<Rigid3d, Rigid3d>>& poses) {
+std::optional<FrameFit> Fit(const std::vector<std::pair<Rigid3d, Rigid3d>>& poses) {
   const auto count = static_cast<double>(poses.size());
   Mat3d sum{};
   Vec3d from_mean{};
@@ -54,7 +55,7 @@ std::optional<FrameChange> Fit(const std::vector<std::pair<Rigid3d, Rigid3d>>& p
   if (!(agreement > std::sqrt((1 - Square(kMaxMisfit)) * from_spread * to_spread)))
     return std::nullopt;
   const double scale = Rounded(Vec<double, 1>{agreement / from_spread})[0];
-  return FrameChange{rotation, scale, Rounded(to_mean - scale * (rotation * from_mean))};
+  return FrameFit{rotation, scale, Rounded(to_mean - scale * (rotation * from_mean))};
 }
 
 }  // namespace
@@ -84,17 +85,12 @@ bool KeepEarlierFrame(const fs::path& out, std::size_t photos, Model& model) {
     if (const auto found = earlier.extract(std::string(name)))
       poses.emplace_back(ToRigid(view.camera_from_world), found.mapped());
   }
-  const std::optional<FrameChange> fit = poses.size() < 2 ? std::nullopt : Fit(poses);
+  const std::optional<FrameFit> fit = poses.size() < 2 ? std::nullopt : Fit(poses);
   if (!fit) return false;
-  const auto moved = [&](const Vec3d& point) {
-    return fit->scale * (fit->rotation * point) + fit->shift;
-  };
-  for (Point& point : model.points) point.position = moved({point.position}).entries;
-  for (View& view : model.views) {
-    const Rigid3d pose = ToRigid(view.camera_from_world);
-    const Mat3d rotation = pose.rotation * Transpose(fit->rotation);
-    view.camera_from_world = ToPose({rotation, -(rotation * moved(Centre(pose)))});
-  }
+  // A model in metres keeps its scale, and so fits only an earlier one in metres.
+  if (model.is_in_metres && std::abs(fit->scale - 1) > kMaxMisfit) return false;
+  TransformModel(model, {.scale = model.is_in_metres ? 1 : fit->scale,
+                         .motion = ToPose({fit->rotation, fit->shift})});
   return true;
 }
 

@@ -14,6 +14,7 @@
 #include "platform/system_calls.h"
 #include "rayweld/output_folder.h"
 #include "runtime/backend.h"
+#include "job/motion.h"
 
 namespace rayweld {
 namespace {
@@ -64,8 +65,8 @@ void CheckOptions(const JobInput& input, const Sources& sources, const std::opti
   Require(!options.undistort || !std::holds_alternative<RenderedPhotos>(input),
           "rendered photos lie in `images`; undistort them in a second job, into another folder");
   const bool keeps_store = options.store == StoreUse::kYes && !options.photos.store;
-  Require(out || !(options.undistort || options.text || keeps_store),
-          "undistort, text and store are written into the output folder; pass one");
+  Require(out || !(options.undistort || options.text || options.tum || keeps_store),
+          "undistort, text, tum and store are written into the output folder; pass one");
   if (const auto undistort = OutputOf(options).undistort; undistort && out) {
     CheckUndistort(SourceOf(input, sources), *out, *undistort);
   }
@@ -81,6 +82,7 @@ void CheckFolder(const JobInput& input, const Sources& sources, const StagedFold
   out.CheckOwnership("report.json");
   if (options.photos.gcp || options.photos.geo || options.photos.crs)
     out.CheckOwnership("points.las");
+  if (WritesTrajectory(options)) out.CheckOwnership("trajectory.txt");
   if (options.store != StoreUse::kNo && !options.photos.store) {
     for (const char* blocks : {"store/features", "store/matches"}) out.CheckOwnership(blocks);
   }
@@ -113,7 +115,7 @@ class Job {
     const std::vector<Model>& models = result_.reconstruction.models;
     if (truth && !models.empty()) result_.pose_error = ComparePoses(models.front(), *truth);
     result_.total_seconds = Seconds();
-    result_.report_json = ReportJson(context_, result_, options_.photos.orient, has_outcome);
+    result_.report_json = ReportJson(context_, result_, options_.photos, has_outcome);
     if (result_.is_written) Commit(has_outcome);
     return std::move(result_);
   }
@@ -196,11 +198,18 @@ class Job {
             .shown = out_ ? *out_ / name : name};
   }
 
+  std::map<std::string, double> TimesOfFrames() const {
+    if (!result_.video) return TimesOfKeyframes(result_.clips);
+    const Clip only{.path = sources_.clips.front(), .keyframes = *result_.video};
+    return TimesOfKeyframes({&only, 1});
+  }
+
   /// Returns the folder of the photos.
   fs::path Reconstruct() {
     const PhotoOptions options = WithStore(out_, options_);
     const auto* matched = std::get_if<MatchedPhotos>(&input_);
-    const JobPhotos photos = matched != nullptr ? JobPhotos{matched->folder} : FindPhotos(options);
+    JobPhotos photos = matched != nullptr ? JobPhotos{matched->folder} : FindPhotos(options);
+    if (options.rolling_shutter) photos.times_s = TimesOfFrames();
     PhotoReconstruction outcome = matched != nullptr
                                       ? ReconstructMatched(context_, *matched, options)
                                       : ReconstructFiles(context_, photos, options);
@@ -223,6 +232,8 @@ class Job {
     if (!result_.is_written) return;
     OutputSummary output =
         StageReconstruction(context_, outcome, photos, Staging(), OutputOf(options_));
+    if (!outcome.models.empty() && WritesTrajectory(options_))
+      WriteJobTrajectory(Staging().Stage("trajectory.txt"), outcome, TimesOfFrames());
     AddTimes(output.seconds);
     result_.model_folders = std::move(output.model_folders);
     std::ranges::move(output.warnings, std::back_inserter(result_.notices));

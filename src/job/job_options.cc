@@ -4,7 +4,7 @@ namespace rayweld {
 
 std::vector<JobOption> DescribeOptions(JobOptions& options) {
   // A new member stops these from compiling, so that it cannot miss the list below.
-  auto& [photos, store, text, undistort, downscales, video, before_staging] = options;
+  auto& [photos, store, text, undistort, downscales, video, before_staging, tum] = options;
   auto& [lens, single_camera, camera_parameters, masks, max_features, pairs, georeference,
          store_folder, store_short_runs, gpu_jpeg, seed, orient, mask, strict, fix_intrinsics,
          camera_per_folder, calibration, rig, rolling_shutter, readout_ms, gcp, geo, crs] = photos;
@@ -51,6 +51,7 @@ std::vector<JobOption> DescribeOptions(JobOptions& options) {
       {"geo", "--geo", "The photos' positions: OpenDroneMap's geo.txt", &geo, false, false},
       {"crs", "--crs", "The coordinate system of a georeferenced model: EPSG:N or utm", &crs, false,
        false},
+      {"tum", "--tum", "Also write trajectory.txt, which evo reads", &tum, true, false},
       {"text", "--text", "Also write each model as text", &text},
   };
 }

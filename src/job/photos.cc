@@ -14,16 +14,22 @@
 #include "job/verdict.h"
 #include "platform/input_file.h"
 #include "runtime/stage_clock.h"
+#include "ingest/cameras.h"
+#include "ingest/photo_times.h"
 
 namespace rayweld {
 namespace {
 
 namespace fs = std::filesystem;
 
-void RequireReadable(const JobPhotos& files, const PhotoFeatures& photos) {
-  if (!photos.notes.empty()) return;
-  Refuse("{}: none of its {} files can be read; {} is {}", files.shown.string(), files.names.size(),
-         photos.skipped.front().name, photos.skipped.front().reason);
+/// What can be refused or noted once the photos are read, and before they are matched.
+void ReviewPhotos(const JobPhotos& files, const PhotoOptions& options, PhotoFeatures& photos) {
+  if (photos.notes.empty()) {
+    Refuse("{}: none of its {} files can be read; {} is {}", files.shown.string(),
+           files.names.size(), photos.skipped.front().name, photos.skipped.front().reason);
+  }
+  GuessCameras(photos.notes, options);
+  if (options.rolling_shutter) TakeTimesFromNames(files.times_s, photos.notes);
 }
 
 PhotoReconstruction Conclude(Context& context, const JobPhotos& files, PhotoFeatures photos,
@@ -60,11 +66,12 @@ PhotoReconstruction ReconstructFiles(Context& context, const JobPhotos& files,
                                      const PhotoOptions& options) {
   StageClock clock;
   const PairChooser chooser(options, files.names);
+  RequireRigNames(files.names, options);
   Survey survey(options, files.names);
   Store store(context, options, static_cast<int>(files.names.size()));
   PhotoFeatures photos =
       ExtractPhotoFeatures(context, files.folder, files.names, files.names, options, store);
-  RequireReadable(files, photos);
+  ReviewPhotos(files, options, photos);
   clock.Finish("extract");
 
   const std::vector<ImagePair> pairs =
@@ -91,9 +98,10 @@ PhotoReconstruction ReconstructMatched(Context& context, const MatchedPhotos& ma
                                        const PhotoOptions& options) {
   StageClock clock;
   const JobPhotos files = NameMatchedPhotos(matched, options);
+  RequireRigNames(files.names, options);
   Survey survey(options, files.names);
   ImportedPhotos imported = ImportPhotos(context, matched, files.names, options);
-  RequireReadable(files, imported.photos);
+  ReviewPhotos(files, options, imported.photos);
   RecognisePanoramasByMatches(context, imported.photos.keypoints, imported.matches, options,
                               imported.photos.notes);
   clock.Finish("read");

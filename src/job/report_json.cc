@@ -4,6 +4,7 @@
 
 #include "job/georeferencing.h"
 #include "rayweld/system.h"
+#include "job/motion.h"
 
 namespace rayweld {
 namespace {
@@ -40,7 +41,7 @@ const char* FrameOf(const JobResult& job, Orient orient) {
   return orient == Orient::kUpright ? "upright" : "none";
 }
 
-void AddOutcome(const JobResult& job, Orient orient, Json& report) {
+void AddOutcome(const JobResult& job, const PhotoOptions& options, Json& report) {
   const PhotoReconstruction& outcome = job.reconstruction;
   report["images"] = outcome.photos.size();
   report.update(outcome.models.empty() ? Summarise(Model()) : Summarise(outcome.models.front()));
@@ -55,7 +56,10 @@ void AddOutcome(const JobResult& job, Orient orient, Json& report) {
   report["models"] = std::move(models);
   if (!outcome.georeferences.empty())
     report["georeference"] = GeoreferenceJson(outcome.georeferences[0]);
-  if (!outcome.models.empty()) report["frame"] = FrameOf(job, orient);
+  if (!outcome.models.empty()) {
+    report["frame"] = FrameOf(job, options.orient);
+    AddMotion(outcome.models.front(), options.rolling_shutter, report);
+  }
   report["still_features"] = outcome.still_features;
   report["pairs"] = outcome.pairs;
   if (outcome.most_matches_per_pair) {
@@ -77,7 +81,7 @@ void AddPoseError(const PoseError& error, Json& report) {
 
 }  // namespace
 
-std::string ReportJson(Context& context, const JobResult& job, Orient orient, bool has_outcome) {
+std::string ReportJson(Context& context, const JobResult& job, const PhotoOptions& options, bool has_outcome) {
   Json report{{"device", context.device_name()}};
   if (has_outcome || job.reconstruction.failure) {
     report["verdict"] = NameOf(job.reconstruction.verdict);
@@ -93,7 +97,7 @@ std::string ReportJson(Context& context, const JobResult& job, Orient orient, bo
   }
   report["rayweld"] = Version();
   if (job.reconstruction.failure) report["error"] = *job.reconstruction.failure;
-  if (has_outcome) AddOutcome(job, orient, report);
+  if (has_outcome) AddOutcome(job, options, report);
   for (const auto& [stage, seconds] : job.reconstruction.seconds)
     report["seconds"][stage] = seconds;
   report["seconds"]["total"] = job.total_seconds;

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/require.h"
+#include "ingest/cameras.h"
 #include "platform/input_file.h"
 #include "platform/ownership/image_folder.h"
 #include "runtime/backend.h"
@@ -45,6 +46,16 @@ class Labels {
  private:
   std::set<std::string> taken_;
 };
+
+/// The clips of a rig run in step. All get the frames of the one that moves most.
+void TakeSameFrames(std::vector<Keyframes>& clips) {
+  const std::vector<int> frames = std::ranges::max_element(clips, {}, [](const Keyframes& clip) {
+                                    return clip.frames.size();
+                                  })->frames;
+  for (Keyframes& clip : clips) {
+    clip.frames.assign(frames.begin(), std::ranges::lower_bound(frames, clip.decoded));
+  }
+}
 
 }  // namespace
 
@@ -113,7 +124,9 @@ std::vector<Clip> StageSources(Context& context, const Sources& sources, const J
   if (!sources.photos.empty()) add(NameJobPhotos(sources.photos, {}));
 
   std::vector<Clip> clips;
-  for (Keyframes& keyframes : ChooseKeyframes(context, sources.clips, options.video)) {
+  std::vector<Keyframes> chosen = ChooseKeyframes(context, sources.clips, options.video);
+  if (!RigsOf(options.photos).empty()) TakeSameFrames(chosen);
+  for (Keyframes& keyframes : chosen) {
     const fs::path& path = sources.clips[clips.size()];
     const Clip& clip = clips.emplace_back(Clip{path, labels.For(path, true), std::move(keyframes)});
     for (const int frame : clip.keyframes.frames)

@@ -1,11 +1,13 @@
 #include "math/rigs.h"
 
 #include <optional>
+#include <ranges>
 #include <set>
 #include <utility>
 #include <vector>
 
 #include "math/rigid.h"
+#include "rayweld/rig.h"
 
 namespace rayweld {
 namespace {
@@ -53,6 +55,21 @@ bool HasSoundRigs(const Model& model) {
     poses[frame] = rig_from_world;
   }
   return true;
+}
+
+std::vector<int> MountedCameras(const Model& model) {
+  std::vector<int> cameras;
+  for (const Rig& rig : model.rigs) {
+    for (const RigCamera& member : rig.cameras | std::views::drop(1))
+      cameras.push_back(member.camera);
+  }
+  return cameras;
+}
+
+void ForgetRigs(Model& model) {
+  model.rigs.clear();
+  model.frames.clear();
+  for (View& view : model.views) view.frame.reset();
 }
 
 }  // namespace rayweld

@@ -18,4 +18,9 @@ auto* FindInRig(MaybeConstRig& rig, int camera) {
 /// stand as their rig says.
 bool HasSoundRigs(const Model& model);
 
+/// camera_from_rig of a view that has a frame, in a model with sound rigs.
+inline const Pose& MountOf(const Model& model, const View& view) {
+  return FindInRig(model.rigs[model.frames[view.frame.value()].rig], view.camera)->camera_from_rig;
+}
+
 }  // namespace rayweld

@@ -34,6 +34,10 @@ constexpr Shutter<To> Cast(const Shutter<From>& shutter) {
           Cast<To>(shutter.linear)};
 }
 
+/// The index into Camera::readout_s. A sensor is read along its shorter side, so a picture that is
+/// stored upright, as the frames of a phone's video are, was read across.
+constexpr int ReadoutAxis(const Camera& camera) { return camera.height > camera.width ? 0 : 1; }
+
 inline Shutter<double> ToShutter(const Camera& camera, const std::optional<Velocity>& velocity) {
   if (!velocity || camera.width <= 0 || camera.height <= 0) return {};
   return {

@@ -1,4 +1,4 @@
-// Splits the images into scenes, maps each, and says why the rest are left out.
+// Verifies the matches, has each scene mapped, and says why the other images are left out.
 #include "sfm/mapper.h"
 
 #include <algorithm>
@@ -8,14 +8,9 @@
 #include "base/require.h"
 #include "geometry/gather.h"
 #include "sfm/checks/reasons.h"
-#include "sfm/checks/warnings.h"
-#include "sfm/disambiguation/disambiguation.h"
-#include "sfm/export.h"
-#include "sfm/global/patch_calibration.h"
-#include "sfm/orientation.h"
-#include "sfm/refine/iterative_refinement.h"
+#include "sfm/rig/frames.h"
+#include "sfm/scene_list.h"
 #include "sfm/thresholds.h"
-#include "sfm/view_graph/component.h"
 #include "sfm/view_graph/match_subset.h"
 #include "sfm/view_graph/still_features.h"
 
@@ -32,6 +27,7 @@ void Validate(const Capture& capture, const FeatureSet& features, const MatchSet
             "{} names camera {}, but capture has {}; count from 0", image.name, image.camera,
             capture.cameras.size());
   }
+  ValidateRigs(capture);
   RequirePairsOf(features, matches);
 }
 
@@ -45,65 +41,6 @@ DeviceMatches OnDevice(Context& context, const Capture& capture, const HostKeypo
            .seed = options.seed}};
 }
 
-/// The models and warnings of a job's scenes, in the order in which they are mapped.
-class SceneList {
- public:
-  explicit SceneList(Mapping& mapping) : mapping_(mapping) {}
-
-  void MapAll(const MapperContext& mapper, const Capture& capture, const Capture& calibrated,
-              const HostViewGraph& graph) {
-    const int images = mapper.matched.images();
-    const Scene start = Unplaced({.capture = calibrated, .first_guess = calibrated.cameras});
-    std::vector<bool> is_open(images, true);
-    for (;;) {
-      HostViewGraph part = Restrict(graph, is_open);
-      if (part.edges.empty()) return;
-      if (CountImages(part, images) < kSmallSceneShare * images) break;
-      MapOne(mapper, capture, start, std::move(part), is_open);
-    }
-    for (const Component& component : FindComponents(mapper.matched, graph, is_open)) {
-      const ComponentMapper own(mapper, capture, component);
-      const std::size_t first = mapping_.models.size();
-      MapAll(own.mapper(), own.PartOf(capture), own.PartOf(calibrated), own.PartOf(graph));
-      for (Model& model : std::span(mapping_.models).subspan(first)) own.Renumber(model);
-    }
-  }
-
- private:
-  /// Closes the images of its model, or else all of the part.
-  void MapOne(const MapperContext& mapper, const Capture& capture, Scene start, HostViewGraph part,
-              std::vector<bool>& is_open) {
-    if (CountImages(part, start.images()) > kLargeSceneImages &&
-        CalibrateOnPatch(mapper, part, kPatchImages, start)) {
-      part = Restrict(EstimateViewGraph(mapper.on_device, start.capture), is_open);
-      mapper.clock.Finish("verify");
-    }
-    const Backbone backbone(mapper, capture, part);
-    mapper.clock.Finish("check");
-    CheckedScene checked = MapUnfolded(mapper, start, part, backbone, is_open);
-    Scene& scene = checked.scene;
-    if (scene.CountPlaced() >= (mapping_.models.empty() ? 2 : kMinImagesOfFurtherScene)) {
-      Polish(mapper, scene);
-      most_placed_ = std::max(most_placed_, scene.CountPlaced());
-      if (scene.CountPlaced() >= kCheckedModelShare * most_placed_) {
-        std::ranges::move(FindWarnings(mapper, part, backbone, checked),
-                          std::back_inserter(mapping_.warnings));
-      }
-      const bool turns = mapper.options.orient == Orient::kUpright;
-      mapping_.models.push_back(
-          ExportModel(mapper.cpu(), mapper.matched, scene,
-                      turns ? std::optional(UprightFromWorld(mapper, scene)) : std::nullopt));
-      for (const View& view : mapping_.models.back().views) is_open[view.id - 1] = false;
-    } else {
-      for (const Edge& edge : part.edges) is_open[edge.first] = is_open[edge.second] = false;
-    }
-    mapper.clock.Finish("export");
-  }
-
-  Mapping& mapping_;
-  int most_placed_ = 0;
-};
-
 Mapping MapScenes(const MapperContext& mapper, const Capture& capture) {
   Capture calibrated = capture;
   if (mapper.options.refine_focal_length)
@@ -115,7 +52,7 @@ Mapping MapScenes(const MapperContext& mapper, const Capture& capture) {
   for (const Edge& edge : graph.edges) {
     mapping.links.push_back({.images = {edge.first, edge.second}, .inliers = edge.inliers});
   }
-  SceneList(mapping).MapAll(mapper, capture, calibrated, graph);
+  MapEachScene(mapper, capture, calibrated, graph, mapping);
   std::ranges::stable_sort(mapping.models, std::greater{},
                            [](const Model& model) { return model.views.size(); });
 
@@ -168,7 +105,8 @@ Mapping ReconstructFromHost(Context& context, const Capture& capture,
                             const HostKeypoints& keypoints, const HostMatches& matches,
                             const MapperOptions& options) {
   MapperOptions allowed = options;
-  allowed.split_cameras &= options.refine_focal_length;
+  allowed.split_cameras &=
+      options.refine_focal_length && capture.frames.empty() && !options.rolling_shutter;
   allowed.choose_lenses &= options.refine_focal_length && options.refine_distortion;
   const ProgressScope progress(context.backend(), "map");
   StageClock clock;

@@ -8,7 +8,10 @@
 
 #include "geometry/triangulate.h"
 #include "math/lens.h"
+#include "math/rank.h"
 #include "math/rigid.h"
+#include "math/shutter.h"
+#include "rayweld/bundle.h"
 #include "sfm/tracks/tracks.h"
 
 namespace rayweld {
@@ -28,6 +31,14 @@ struct Scene {
   std::map<int, int> lens_owners;
   /// The cameras whose principal point the fine rounds had to leave at its first guess.
   std::vector<int> held_principal_points;
+  /// camera_from_rig of the cameras whose images move with their frames, once the rigs are fitted.
+  std::map<int, Pose> mounts;
+  std::vector<int> refined_mounts;  ///< The cameras among those whose mount was not given.
+  bool is_in_metres = false;
+  /// Empty for global shutters, and else one for each image. A prior's `view` is an image.
+  std::vector<Velocity> velocities;
+  std::vector<VelocityPrior> velocity_priors;
+  bool has_assumed_readout = false;
 
   int images() const { return static_cast<int>(poses.size()); }
   int CountPlaced() const {
@@ -43,10 +54,34 @@ struct Scene {
     return ToIntrinsics(capture.cameras[CameraOf(image)]);
   }
   PlacedCamera Placed(int image) const { return {poses[image].value(), IntrinsicsOf(image)}; }
+  /// The frame with which an image moves.
+  std::optional<int> FrameOf(int image) const {
+    return mounts.contains(CameraOf(image)) ? capture.images[image].frame : std::nullopt;
+  }
+  std::optional<Velocity> VelocityOf(int image) const {
+    return velocities.empty() ? std::nullopt : std::optional(velocities[image]);
+  }
+  Shutter<double> ShutterOf(int image) const {
+    return ToShutter(capture.cameras[CameraOf(image)], VelocityOf(image));
+  }
   Vec2d ErrorOf(int point, int image, const Vec2d& pixel) const {
-    return Miss(IntrinsicsOf(image), poses[image].value() * points[point], pixel);
+    const Rigid3d& pose = poses[image].value();
+    const Vec3d local = velocities.empty() ? pose * points[point]
+                                           : ShutterOf(image).At(pose, pixel) * points[point];
+    return Miss(IntrinsicsOf(image), local, pixel);
   }
 };
+
+/// The median distance from a camera to a point that it sees. The scene must have points.
+inline double TypicalDepth(const Scene& scene) {
+  constexpr int kSamples = 2000;
+  std::vector<double> depths;
+  for (int point = 0; point < scene.tracks.size(); point += scene.tracks.size() / kSamples + 1) {
+    depths.push_back(
+        Norm(scene.poses[scene.tracks[point].front().view].value() * scene.points[point]));
+  }
+  return Median(depths);
+}
 
 inline Scene Unplaced(const Scene& scene) {
   Scene unplaced{.capture = scene.capture, .first_guess = scene.first_guess};
@@ -61,6 +96,10 @@ inline Scene Sample(Cpu& cpu, const Scene& scene, int tracks_per_image) {
   const std::vector<int> chosen = ChooseTracks(cpu, scene.tracks, scene.images(), tracks_per_image);
   Scene sample = Unplaced(scene);
   sample.poses = scene.poses;
+  sample.mounts = scene.mounts;
+  sample.refined_mounts = scene.refined_mounts;
+  sample.velocities = scene.velocities;
+  sample.velocity_priors = scene.velocity_priors;
   sample.tracks = SelectTracks(cpu, scene.tracks, chosen);
   sample.points =
       Tabulate(cpu, sample.tracks.size(), [&](int i) { return scene.points[chosen[i]]; });

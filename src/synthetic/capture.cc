@@ -97,6 +97,25 @@ Pose TakeOnPath(CameraPath path, int index, int count, std::span<const View> ear
   return Take(OrbitShot(index, count), random);
 }
 
+/// `order` has each view's place on the path.
+void AddVelocities(const CaptureOptions& options, std::span<const int> order, Random& random,
+                   Model& truth) {
+  const auto count = static_cast<int>(order.size());
+  std::vector<Vec3d> path(count);
+  for (int i = 0; i < count; ++i)
+    path[order[i]] = Centre(ToRigid(truth.views[i].camera_from_world));
+  for (int i = 0; i < count; ++i) {
+    View& view = truth.views[i];
+    if (truth.cameras[view.camera].readout_s == Camera().readout_s) continue;
+    const int before = std::max(order[i] - 1, 0);
+    const int after = std::min(order[i] + 1, count - 1);
+    const Vec3d shake{random.Normal(), random.Normal(), random.Normal()};
+    const double seconds = std::max(after - before, 1) * options.interval_s;
+    view.velocity = {(shake * options.shake_rad_s).entries,
+                     ((path[after] - path[before]) / seconds).entries};
+  }
+}
+
 }  // namespace
 
 Model PlanCapture(const CaptureOptions& options) {
@@ -104,6 +123,7 @@ Model PlanCapture(const CaptureOptions& options) {
   const int count = options.photos;
   Require(count > 0 && count <= kMaxPhotos, "photos is {}; pass 1 to {}", count, kMaxPhotos);
   Require(!options.cameras.empty(), "cameras is empty; pass one or more");
+  Require(options.interval_s > 0, "interval_s is {}; pass a positive time", options.interval_s);
   const bool survey = options.path == CameraPath::kSurvey;
   Random random(options.render.seed);
   std::vector<int> order(count);
@@ -120,6 +140,7 @@ Model PlanCapture(const CaptureOptions& options) {
          .camera = i % cameras,
          .camera_from_world = TakeOnPath(options.path, order[i], count, truth.views, random)});
   }
+  AddVelocities(options, order, random, truth);
   return truth;
 }
 
@@ -129,8 +150,10 @@ Model RenderCapture(Context& context, const std::filesystem::path& folder,
   PrepareOutputFolder(folder);
   const auto render = [&](std::size_t i) {
     const View& view = truth.views[i];
+    RenderOptions moving = options.render;
+    moving.velocity = view.velocity;
     const Image photo =
-        RenderPhoto(context, truth.cameras[view.camera], view.camera_from_world, options.render);
+        RenderPhoto(context, truth.cameras[view.camera], view.camera_from_world, moving);
     context.backend().Report({"render", static_cast<std::int64_t>(i + 1), options.photos});
     return std::pair(i, FetchedImage(context, photo));
   };

@@ -28,7 +28,8 @@ Image RenderPhoto(Context& context, const Camera& camera, const Pose& camera_fro
       .houses = options.houses,
       .intrinsics = Cast<float>(intrinsics),
       .world_from_camera = {.rotation = Cast<float>(world_from_camera.rotation),
-                            .translation = Cast<float>(world_from_camera.translation)}};
+                            .translation = Cast<float>(world_from_camera.translation)},
+      .shutter = Cast<float>(ToShutter(camera, options.velocity))};
   // Noise that stood still from photo to photo would be matched.
   std::uint64_t noise_seed = eye.village;
   for (const auto mix : {std::span<const double>(camera_from_world.rotation),

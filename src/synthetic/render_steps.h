@@ -8,6 +8,7 @@
 #include "math/lens.h"
 #include "math/random.h"
 #include "math/rigid.h"
+#include "math/shutter.h"
 #include "runtime/step.h"
 #include "synthetic/paint.h"
 #include "synthetic/village.h"
@@ -24,13 +25,19 @@ struct Eye {
   bool houses;
   Intrinsics<float> intrinsics;
   Rigid<float> world_from_camera;
+  Shutter<float> shutter;
 
   HOST_DEVICE Sample Look(const Vec2f& pixel) const {
     const Vec3f sky{0.74F, 0.83F, 0.93F};
     const Vec3f to_sun{-0.48F, -0.36F, 0.8F};
-    const Mat3f& axes = world_from_camera.rotation;
+    Mat3f axes = world_from_camera.rotation;
+    Vec3f origin = world_from_camera.translation;
+    if (shutter.rolls()) {
+      axes = RotationFromVector(shutter.angular * shutter.TimeOf(pixel)) * axes;
+      origin += shutter.linear * shutter.TimeOf(pixel);
+    }
     const Vec3f bearing = Unproject(intrinsics, pixel);
-    const Ray ray{.origin = world_from_camera.translation, .direction = axes * bearing};
+    const Ray ray{.origin = origin, .direction = axes * bearing};
     const Hit hit = Trace(village, houses, ray);
     if (hit.material == Material::kSky) return {.colour = sky, .region = 0};
 

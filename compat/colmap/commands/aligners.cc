@@ -13,29 +13,21 @@
 #include "rayweld/alignment.h"
 #include "rayweld/files.h"
 #include "rayweld/model_io.h"
+#include "commands/eigen_poses.h"
 
 namespace rayweld::stand_in {
 namespace {
 
 namespace fs = std::filesystem;
 using Eigen::Vector3d;
-using Place = std::array<double, 3>;
 
 struct Reference {
   std::string name;
   Place position{};
 };
 
-Vector3d ToVector(const Place& place) { return {place[0], place[1], place[2]}; }
-Place ToPlace(const Vector3d& vector) { return {vector.x(), vector.y(), vector.z()}; }
-
-Eigen::Quaterniond TurnOf(const Pose& pose) {
-  const auto [w, x, y, z] = pose.rotation;
-  return Eigen::Quaterniond(w, x, y, z).normalized();
-}
-
 Similarity ToSimilarity(const Eigen::Quaterniond& turn, const Vector3d& shift = Vector3d::Zero()) {
-  return {.motion = {{turn.w(), turn.x(), turn.y(), turn.z()}, ToPlace(shift)}};
+  return {.motion = PoseOf(turn, shift)};
 }
 
 Vector3d CentreOf(const View& view) {

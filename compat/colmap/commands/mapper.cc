@@ -12,13 +12,14 @@
 #include "rayweld/files.h"
 #include "rayweld/model_io.h"
 #include "rayweld/output_folder.h"
+#include "database/rigs.h"
 
 namespace rayweld::stand_in {
 namespace {
 
 namespace fs = std::filesystem;
 
-void TakeDatabaseIds(const std::vector<ImageRow>& images, Model& model) {
+void TakeDatabaseIds(const Database& database, const std::vector<ImageRow>& images, Model& model) {
   for (View& view : model.views) {
     const ImageRow& image = images[view.id - 1];
     model.cameras[view.camera].id = image.camera_id;
@@ -30,6 +31,8 @@ void TakeDatabaseIds(const std::vector<ImageRow>& images, Model& model) {
   for (Camera& camera : model.cameras) {
     if (!taken.insert(camera.id).second) camera.id = ++last;
   }
+  auto rig_ids = ReadRigIds(database.sqlite());
+  for (Rig& rig : model.rigs) rig.id = rig_ids[model.cameras[rig.cameras.front().camera].id];
 }
 
 void MapDatabase(Call& call, std::optional<PriorAlignment> priors) {
@@ -73,7 +76,7 @@ void MapDatabase(Call& call, std::optional<PriorAlignment> priors) {
   std::vector<std::string> summaries;
   for (int index = 0; Model& model : mapping.models) {
     if (index > 0 && (index >= max_models || std::ssize(model.views) < min_size)) break;
-    TakeDatabaseIds(images, model);
+    TakeDatabaseIds(database, images, model);
     if (priors && !priors->Apply(call, context, options, model) && index == 0) {
       throw std::runtime_error(
           "the positions do not place the model; see why above, or use `mapper`");
@@ -112,7 +115,7 @@ void CalibrateFocalLengths(Call& call) {
   for (const Camera& camera : CalibrateViewGraph(context, DescribeCapture(database, images),
                                                  features, matches, {.seed = call.seed})) {
     if (camera.has_focal_prior) continue;
-    database.SetParameters(camera);
+    database.SetCamera(camera);
     ++changed;
   }
   database.Commit();

@@ -144,6 +144,24 @@ class Matcher {
   std::vector<Camera> cameras_;  ///< One for each image.
 };
 
+/// Pairs each image with all of its partner's frame, and with the others of its own.
+std::vector<ImagePair> ExpandToFrames(const Capture& capture, std::vector<ImagePair> pairs) {
+  std::vector<std::vector<int>> frames(capture.frames.size());
+  for (int i = 0; i < std::ssize(capture.images); ++i) {
+    const std::optional<int>& frame = capture.images[i].frame;
+    if (frame) frames[*frame].push_back(i);
+    pairs.push_back({i, i});
+  }
+  std::vector<ImagePair> expanded;
+  for (const auto [first, second] : pairs) {
+    const std::optional<int>& frame = capture.images[second].frame;
+    for (const int partner : frame ? frames[*frame] : std::vector{second}) {
+      if (partner != first) expanded.push_back({first, partner});
+    }
+  }
+  return expanded;
+}
+
 }  // namespace
 
 void MatchExhaustively(Call& call) {
@@ -159,6 +177,7 @@ void MatchSequentially(Call& call) {
   const bool finds_loops = flags.Switch("SequentialMatching.loop_detection").value_or(false);
   const int loop_images =
       flags.Integer("SequentialMatching.loop_detection_num_images").value_or(50);
+  const bool expands = flags.Switch("SequentialMatching.expand_rig_images").value_or(true);
   flags.Text("SequentialMatching.vocab_tree_path");  // Retrieval here needs no tree.
   Matcher matcher(call);
 
@@ -175,6 +194,8 @@ void MatchSequentially(Call& call) {
       }
     }
   }
+  if (expands)
+    pairs = ExpandToFrames(DescribeCapture(matcher.database(), matcher.images()), std::move(pairs));
   matcher.Run(pairs);
 }
 

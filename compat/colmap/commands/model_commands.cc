@@ -9,6 +9,7 @@
 #include "rayweld/model_io.h"
 #include "rayweld/output_folder.h"
 #include "rayweld/undistort.h"
+#include "rayweld/rig.h"
 
 namespace rayweld::stand_in {
 namespace {
@@ -52,10 +53,12 @@ void AdjustModel(Call& call) {
       .max_iterations = flags.Integer("BundleAdjustment.max_num_iterations").value_or(100)};
   const bool moves_views = flags.Switch("BundleAdjustment.refine_extrinsics").value_or(true);
   const bool moves_points = flags.Switch("BundleAdjustment.refine_points3D").value_or(true);
+  const bool moves_mounts = flags.Switch("BundleAdjustment.refine_sensor_from_rig").value_or(true);
   Context& context = call.Start("BundleAdjustment");
 
   Model model = ReadModel(input);
   CheckModelFolder(output);
+  if (moves_mounts && moves_views) options.refined_rig_cameras = MountedCameras(model);
   options.fixed_views.resize(moves_views ? 0 : model.views.size());
   std::iota(options.fixed_views.begin(), options.fixed_views.end(), 0);
   options.fixed_points.resize(moves_points ? 0 : model.points.size());
@@ -129,6 +132,8 @@ void AnalyzeModel(Call& call) {
   for (const Point& point : model.points) error_sum += point.error_px;
   const auto per = [](double sum, std::size_t count) { return sum / std::max<double>(count, 1); };
   const std::size_t observations = model.observations.size();
+  if (!model.rigs.empty())
+    fmt::print("Rigs: {}\nRegistered frames: {}\n", model.rigs.size(), model.frames.size());
   fmt::print(
       "Cameras: {0}\nImages: {1}\nRegistered images: {1}\nPoints: {2}\nObservations: {3}\n"
       "Mean track length: {4:f}\nMean observations per image: {5:f}\nMean reprojection error: "

@@ -221,11 +221,24 @@ std::uint32_t Database::AddCamera(Camera camera) {
        camera.has_focal_prior ? 1 : 0});
 }
 
-void Database::SetParameters(Camera camera) {
+void Database::SetCamera(Camera camera) {
   camera = ShiftPrincipalPoint(camera, kPixelShift);
   const auto parameters = std::span(camera.parameters).first(Describe(camera.lens).parameter_count);
-  sqlite_.Query("UPDATE cameras SET params = ? WHERE camera_id = ?",
-                {AsBlob(parameters), camera.id});
+  sqlite_.Query("UPDATE cameras SET model = ?, params = ?, prior_focal_length = ? WHERE camera_id = ?",
+                {static_cast<int>(camera.lens), AsBlob(parameters), camera.has_focal_prior ? 1 : 0, camera.id});
+}
+
+void Database::SetCameraOf(const ImageRow& image, std::uint32_t camera_id) {
+  sqlite_.Query("UPDATE images SET camera_id = ? WHERE image_id = ?", {camera_id, image.id});
+  if (sqlite_.HasColumn("pose_priors", "corr_sensor_id")) {
+    sqlite_.Query(
+        "UPDATE pose_priors SET corr_sensor_id = ? WHERE corr_data_id = ? AND corr_sensor_type = 0",
+        {camera_id, image.id});
+  }
+}
+
+void Database::RemoveCamera(std::uint32_t camera_id) {
+  sqlite_.Query("DELETE FROM cameras WHERE camera_id = ?", {camera_id});
 }
 
 ImageId Database::AddImage(const std::string& name, std::uint32_t camera_id) {
@@ -233,12 +246,13 @@ ImageId Database::AddImage(const std::string& name, std::uint32_t camera_id) {
       sqlite_.Insert("INSERT INTO images (name, camera_id) VALUES (?,?)", {name, camera_id});
   // From 3.12 on, either every image is in a frame of a rig or none is.
   if (sqlite_.HasColumn("frames", "rig_id") && sqlite_.Integer("SELECT count(*) FROM frames") > 0) {
-    sqlite_.Query("INSERT OR IGNORE INTO rigs (ref_sensor_id, ref_sensor_type) VALUES (?,0)",
-                  {camera_id});
-    const std::int64_t frame = sqlite_.Insert(
-        "INSERT INTO frames (rig_id) SELECT rig_id FROM rigs WHERE ref_sensor_id = ? AND "
-        "ref_sensor_type = 0",
+    std::int64_t rig = sqlite_.Integer(
+        "SELECT rig_id FROM rigs WHERE ref_sensor_id = ?1 AND ref_sensor_type = 0 UNION SELECT "
+        "rig_id FROM rig_sensors WHERE sensor_id = ?1 AND sensor_type = 0",
         {camera_id});
+    if (rig == 0)
+      rig = sqlite_.Insert("INSERT INTO rigs (ref_sensor_id, ref_sensor_type) VALUES (?,0)", {camera_id});
+    const std::int64_t frame = sqlite_.Insert("INSERT INTO frames (rig_id) VALUES (?)", {rig});
     sqlite_.Query(
         "INSERT INTO frame_data (frame_id, data_id, sensor_id, sensor_type) VALUES (?,?,?,0)",
         {frame, id, camera_id});

@@ -71,7 +71,10 @@ class Database {
   std::vector<PairInliers> Inliers(std::span<const ImageRow> images) const;
 
   std::uint32_t AddCamera(Camera camera);
-  void SetParameters(Camera camera);
+  /// All but the size.
+  void SetCamera(Camera camera);
+  void RemoveCamera(std::uint32_t camera_id);
+  void SetCameraOf(const ImageRow& image, std::uint32_t camera_id);
   ImageId AddImage(const std::string& name, std::uint32_t camera_id);
   void SetFeatures(ImageId image, const HostFeatures& features);
   void SetPair(const PairRow& pair);

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "flags.h"
+#include "database/rigs.h"
 
 namespace rayweld::stand_in {
 namespace {
@@ -40,7 +41,7 @@ FeatureSet LoadFeatures(Context& context, const Database& database,
   });
 }
 
-Capture DescribeCapture(const Database& database, const std::vector<ImageRow>& images) {
+Capture DescribeCameras(const Database& database, const std::vector<ImageRow>& images) {
   const auto cameras = database.Cameras();
   Capture capture;
   std::map<std::uint32_t, int> indices;
@@ -49,6 +50,12 @@ Capture DescribeCapture(const Database& database, const std::vector<ImageRow>& i
     if (is_new) capture.cameras.push_back(cameras.at(image.camera_id));
     capture.images.push_back({.name = image.name, .camera = entry->second});
   }
+  return capture;
+}
+
+Capture DescribeCapture(const Database& database, const std::vector<ImageRow>& images) {
+  Capture capture = DescribeCameras(database, images);
+  ReadRigs(database.sqlite(), images, capture);
   return capture;
 }
 

@@ -16,6 +16,8 @@ FeatureSet LoadFeatures(Context& context, const Database& database,
                         std::optional<int> largest = std::nullopt);
 
 /// The cameras keep the ids of the database.
+Capture DescribeCameras(const Database& database, const std::vector<ImageRow>& images);
+/// The same, with their rigs.
 Capture DescribeCapture(const Database& database, const std::vector<ImageRow>& images);
 
 /// The inliers of the pairs that have at least `min_matches`. Throws if there are none.

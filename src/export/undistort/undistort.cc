@@ -23,6 +23,7 @@
 #include "runtime/memory.h"
 #include "runtime/ordered_pipeline.h"
 #include "runtime/run.h"
+#include "rayweld/rig.h"
 
 namespace rayweld {
 namespace {
@@ -224,11 +225,7 @@ class Undistorter {
     } else {
       StageFolders(out_, kMasks, {}, {}, photos_);
     }
-    if (!RenumberRigs()) {
-      result_.rigs.clear();
-      result_.frames.clear();
-      for (View& view : result_.views) view.frame.reset();
-    }
+    if (!RenumberRigs()) ForgetRigs(result_);
     DropObservationsBehind(faced_.model, result_);
     UpdatePointErrors(result_);
     return std::move(result_);

@@ -3,16 +3,15 @@
 #include <algorithm>
 #include <array>
 #include <deque>
-#include <map>
 #include <optional>
 #include <set>
 #include <system_error>
 #include <vector>
 
 #include "formats/colmap/model_files.h"
+#include "formats/colmap/model_rigs.h"
 #include "formats/colmap/model_staging.h"
 #include "formats/colmap/records.h"
-#include "formats/colmap/rigs.h"
 #include "math/host_device.h"
 #include "platform/input_file.h"
 #include "platform/output/file_threads.h"
@@ -31,7 +30,7 @@ using colmap::Table;
 constexpr std::array kTables{Table::kCameras, Table::kImages, Table::kPoints};
 constexpr std::array kRigTables{RigTable::kRigs, RigTable::kFrames};
 
-using Rigs = std::map<RigTable, colmap::RigRecords>;
+using Rigs = colmap::RigTables;
 
 struct Encoding {
   std::string_view extension;
@@ -177,7 +176,7 @@ void WriteTables(const fs::path& folder, const Model& model, const Rigs& rigs, M
 }  // namespace
 
 void WriteModel(const fs::path& folder, const Model& model, const WriteModelOptions& options) {
-  WriteTables(folder, model, {}, options.format, AllNames());
+  WriteTables(folder, model, colmap::RigTablesOf(model), options.format, AllNames());
 }
 
 void CheckModelFolder(const fs::path& folder) { RequireModelTables(folder, AllNames()); }
@@ -195,6 +194,7 @@ void StageModel(StagedFolder& out, const fs::path& name, const Model& model,
 void StageModelWith(Cpu& cpu, StagedFolder& out, const fs::path& name, const Model& model,
                     const WriteModelOptions& options) {
   const colmap::PointIds point_ids = colmap::FindPointIds(cpu, model);
+  const Rigs rigs = colmap::RigTablesOf(model);
   for (const fs::path& file : AllNames()) out.Retire(name / file);
   for (const Encoding& encoding : EncodingsOf(options.format)) {
     std::array<fs::path, kTables.size()> paths;
@@ -205,6 +205,9 @@ void StageModelWith(Cpu& cpu, StagedFolder& out, const fs::path& name, const Mod
         AppendTable(cpu, encoding, kTables[i], model, point_ids, append);
       }).Commit(Sync::kNo);
     });
+    for (const auto& [table, records] : rigs) {
+      WriteWholeFile(out.Stage(encoding.File(name, table)), encoding.encode_rigs(records));
+    }
   }
 }
 
@@ -214,6 +217,12 @@ Model ReadModel(const fs::path& folder) {
   for (const Table table : kTables) {
     ParseFile(encoding.File(folder, table),
               [&](const InputFile& file) { encoding.decode(table, file, decoded); });
+  }
+  try {
+    colmap::AddRigs(ReadRigs(folder), decoded.model);
+  } catch (const Error& error) {
+    // The three files are a whole model. Those of rigs may be left from another one, or be damaged.
+    if (error.kind() != ErrorKind::kUnreadableInput) throw;
   }
   return std::move(decoded.model);
 }

@@ -1,5 +1,5 @@
-// The records of COLMAP's `rigs` and `frames` files. A Model has no rigs, so they are only carried
-// from one encoding to the other, as lists of fields.
+// The records of COLMAP's `rigs` and `frames` files. They are lists of fields, which carry
+// what a Model lacks, such as an IMU, from one encoding to the other.
 #pragma once
 
 #include <array>

@@ -4,7 +4,9 @@
 #include <cstring>
 #include <numeric>
 
+#include "ingest/cameras.h"
 #include "ingest/pairs/pair_list.h"
+#include "ingest/rig_frames.h"
 #include "runtime/backend.h"
 
 namespace rayweld {
@@ -18,6 +20,28 @@ void AddSuccessors(std::span<const PhotoNote> photos, std::initializer_list<int>
   const std::vector<int> order = OrderByName(photos);
   for (const int gap : gaps) {
     for (int i = 0; i + gap < std::ssize(order); ++i) pairs.push_back({order[i], order[i + gap]});
+  }
+}
+
+/// Pairs each photo of a rig with the other cameras' photos of its own frame and of the next.
+void AddFrames(std::span<const RigConfiguration> rigs, std::span<const PhotoNote> photos,
+               std::vector<ImagePair>& pairs) {
+  if (rigs.empty()) return;
+  std::vector<std::string> names;
+  for (const PhotoNote& photo : photos) names.push_back(photo.name);
+  std::vector<std::vector<int>> frames(photos.size() + 1);
+  for (int photo = 0; const std::optional<RigPlace>& place : PlaceInRigs(rigs, names)) {
+    if (place) frames[place->frame].push_back(photo);
+    ++photo;
+  }
+  for (std::size_t frame = 0; frame < photos.size(); ++frame) {
+    for (const int first : frames[frame]) {
+      for (const std::size_t other : {frame, frame + 1}) {
+        for (const int second : frames[other]) {
+          if (first != second) pairs.push_back({first, second});
+        }
+      }
+    }
   }
 }
 
@@ -38,7 +62,7 @@ bool RetrievesPairs(const PhotoOptions& options, std::size_t photos) {
 }
 
 PairChooser::PairChooser(const PhotoOptions& options, std::span<const std::string> names)
-    : names_(names) {
+    : names_(names), rigs_(RigsOf(options)) {
   if (const auto* file = std::get_if<std::filesystem::path>(&options.pairs)) {
     listed_ = ReadPairList(*file, names);
   } else {
@@ -69,6 +93,7 @@ std::vector<ImagePair> PairChooser::Choose(Context& context, std::span<const Pho
         pairs.push_back({*photo_of[first], *photo_of[second]});
     }
   }
+  if (pairing_) AddFrames(rigs_, photos, pairs);
   for (auto& [first, second] : pairs) {
     if (first > second) std::swap(first, second);
   }

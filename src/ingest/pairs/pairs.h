@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "rayweld/photos.h"
+#include "rayweld/rig.h"
 #include "retrieval/strongest_features.h"
 
 namespace rayweld {
@@ -30,6 +31,7 @@ class PairChooser {
 
  private:
   std::span<const std::string> names_;
+  std::vector<RigConfiguration> rigs_;
   std::optional<Pairing> pairing_;
   std::vector<ImagePair> listed_;  ///< Indices of names.
 };

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "geometry/triangulate.h"
+#include "sfm/rig/frames.h"
 #include "sfm/thresholds.h"
 #include "sfm/view_graph/disjoint_sets.h"
 
@@ -33,12 +34,20 @@ std::vector<Edge> StrongEdges(const HostViewGraph& graph, const Scene& scene) {
 
 int DropUnsupported(Cpu& cpu, Scene& scene) {
   // For each image, its tracks of two and its longer ones.
-  const std::vector<int> counts =
+  std::vector<int> counts =
       Histogram(cpu, scene.tracks.size(), 2 * scene.images(), [&](int point, const auto& add) {
         const int is_long = scene.tracks[point].size() > 2 ? 1 : 0;
         for (const Observation& seen : scene.tracks[point])
           add(is_long * scene.images() + seen.view);
       });
+  // A frame is held by the points of all its images.
+  for (const std::vector<int>& images : MountedImages(scene)) {
+    for (const int first : {0, scene.images()}) {
+      int sum = 0;
+      for (const int image : images) sum += counts[first + image];
+      for (const int image : images) counts[first + image] = sum;
+    }
+  }
   const int placed = scene.CountPlaced();
   for (int image = 0; image < scene.images(); ++image) {
     const int long_tracks = counts[scene.images() + image];

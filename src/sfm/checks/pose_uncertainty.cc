@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "math/factor.h"
+#include "sfm/rig/frames.h"
 
 namespace rayweld {
 
@@ -33,7 +34,7 @@ std::vector<double> EstimatePoseDeviations(const MapperContext& mapper, const Sc
         jacobian(i / 3, 3 + i % 3) = by_shift[i];
       }
       normal += Transpose(jacobian) * jacobian;
-      squared_errors += SquaredNorm(Miss(k, local, mapper.matched.Pixel(seen)));
+      squared_errors += SquaredNorm(scene.ErrorOf(point, image, mapper.matched.Pixel(seen)));
     }
     deviations[image] = std::numeric_limits<double>::infinity();
     const double freedoms = 2 * static_cast<double>(used) - 6;
@@ -43,6 +44,11 @@ std::vector<double> EstimatePoseDeviations(const MapperContext& mapper, const Sc
       variance += SquaredNorm(SolveLower(normal, Column(Identity<double, 6>(), axis)));
     deviations[image] = std::sqrt(variance * squared_errors / freedoms);
   });
+  for (const std::vector<int>& images : MountedImages(scene)) {
+    double least = std::numeric_limits<double>::infinity();
+    for (const int image : images) least = std::min(least, deviations[image]);
+    for (const int image : images) deviations[image] = least;
+  }
   return deviations;
 }
 

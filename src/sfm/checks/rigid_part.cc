@@ -5,6 +5,7 @@
 #include <queue>
 #include <utility>
 
+#include "sfm/rig/frames.h"
 #include "sfm/thresholds.h"
 
 namespace rayweld {
@@ -16,6 +17,7 @@ class RigidParts {
   RigidParts(Cpu& cpu, const Scene& scene, std::span<const Edge> forbidden, int stride)
       : scene_(scene),
         points_of_(cpu, scene.tracks, scene.images(), stride),
+        frames_(MountedImages(scene)),
         centres_(scene.images()),
         rivals_(scene.images()),
         first_member_(Repeated(cpu, scene.tracks.size(), kUnseen)),
@@ -93,6 +95,13 @@ class RigidParts {
   }
 
   void Add(int image) {
+    const std::optional<int> frame = scene_.FrameOf(image);
+    for (const int each :
+         frame ? std::span<const int>(frames_[*frame]) : std::span<const int>(&image, 1))
+      AddAlone(each);
+  }
+
+  void AddAlone(int image) {
     members_.push_back(image);
     Touch(image).is_closed = true;
     for (const int rival : rivals_[image]) Touch(rival).is_closed = true;
@@ -109,6 +118,7 @@ class RigidParts {
 
   const Scene& scene_;
   TracksByImage points_of_;
+  std::vector<std::vector<int>> frames_;
   std::vector<Vec3d> centres_;
   std::vector<std::vector<int>> rivals_;
 

@@ -10,6 +10,7 @@
 #include "sfm/checks/reframed_images.h"
 #include "sfm/refine/lens_trials.h"
 #include "sfm/refine/lens_uncertainty.h"
+#include "sfm/rig/frames.h"
 #include "sfm/view_graph/disjoint_sets.h"
 
 namespace rayweld {
@@ -102,6 +103,9 @@ class Checks {
     DisjointSets parts(scene_.images());
     for (std::size_t index = 0; index < edges_.size(); ++index) {
       if (checked_.pairs[index].is_firm) parts.Join(edges_[index].first, edges_[index].second);
+    }
+    for (const std::vector<int>& images : MountedImages(scene_)) {
+      for (const int image : images) parts.Join(images.front(), image);
     }
     std::vector<int> part_of(scene_.images());
     std::vector<int> sizes(scene_.images());
@@ -235,7 +239,7 @@ class Checks {
     if (!points_of_) points_of_.emplace(mapper_.cpu(), scene_.tracks, scene_.images());
     for (const int point : (*points_of_)[image])
       depths.push_back(Norm(scene_.points[point] - centre));
-    return Median(depths);
+    return depths.empty() ? TypicalDepth(scene_) : Median(depths);
   }
 
   const MapperContext& mapper_;

@@ -38,7 +38,7 @@ std::vector<bool> GrowPatch(const HostViewGraph& graph, int all_images, int imag
 bool CalibrateOnPatch(const MapperContext& mapper, const HostViewGraph& graph, int images,
                       Scene& start) {
   const Component patch =
-      FindComponents(mapper.matched, graph, GrowPatch(graph, start.images(), images)).front();
+      FindComponents(mapper.matched, {}, graph, GrowPatch(graph, start.images(), images)).front();
   std::vector<int> users(start.capture.cameras.size());
   for (const int image : patch.images) ++users[start.CameraOf(image)];
   const double enough_users = kPatchCameraShare * images;

@@ -10,6 +10,7 @@
 #include "sfm/refine/lens_uncertainty.h"
 #include "sfm/refine/observation_weights.h"
 #include "sfm/refine/scene_steps.h"
+#include "sfm/rig/frames.h"
 #include "sfm/thresholds.h"
 
 namespace rayweld {
@@ -47,9 +48,21 @@ BundleSummary AdjustCameras(const MapperContext& mapper, const AdjustmentPlan& p
     if (const auto& pose = scene.poses[image]) {
       if (!movable.empty() && !std::ranges::binary_search(movable, image))
         fixed_views.push_back(view_of[image]);
-      problem.views.push_back(
-          {.camera = scene.capture.images[image].camera, .camera_from_world = ToPose(*pose)});
+      problem.views.push_back({.camera = scene.capture.images[image].camera,
+                               .camera_from_world = ToPose(*pose),
+                               .frame = scene.FrameOf(image),
+                               .velocity = scene.VelocityOf(image)});
     }
+  }
+  if (!scene.mounts.empty()) {
+    problem.rigs = MountedRigs(scene);
+    problem.frames = scene.capture.frames;
+  }
+  std::vector<VelocityPrior> velocity_priors;
+  for (VelocityPrior prior : scene.velocity_priors) {
+    if (!scene.poses[prior.view]) continue;
+    prior.view = view_of[prior.view];
+    velocity_priors.push_back(prior);
   }
   const int quota = std::min(
       plan.limits.tracks_per_image,
@@ -86,7 +99,8 @@ BundleSummary AdjustCameras(const MapperContext& mapper, const AdjustmentPlan& p
   };
   BundleSummary summary = AdjustProblem(
       mapper.context,
-      {problem.cameras, problem.views, positions, observations, owners, weights, kCholeskyBytes},
+      {problem.cameras, problem.views, positions, observations, owners, weights, kCholeskyBytes,
+       problem.rigs, problem.frames},
       {.loss = Loss::kCauchy,
        .loss_scale_px = loss_scale_px,
        .refine_focal_length = refines(LensParameterKind::kFocalLength),
@@ -97,13 +111,22 @@ BundleSummary AdjustCameras(const MapperContext& mapper, const AdjustmentPlan& p
        .fixed_intrinsics = HeldIntrinsics(plan, scene),
        .priors = WeakPriors(scene, plan.prior_factor * kKeypointErrorsPerPx / matched.pixel_unit),
        .max_iterations = plan.limits.max_iterations,
-       .cost_tolerance = plan.limits.cost_tolerance});
+       .cost_tolerance = plan.limits.cost_tolerance,
+       .refined_rig_cameras = scene.refined_mounts,
+       .refine_velocities = true,
+       .velocity_priors = velocity_priors});
 
   scene.capture.cameras = problem.cameras;
   ForEachLight(cpu, count, [&](int i) { scene.points[points[i]] = {positions[i]}; });
   for (int image = 0; image < scene.images(); ++image) {
     if (!scene.poses[image]) continue;
-    scene.poses[image] = ToRigid(problem.views[view_of[image]].camera_from_world);
+    const BundleView& view = problem.views[view_of[image]];
+    scene.poses[image] = ToRigid(view.camera_from_world);
+    if (view.velocity) scene.velocities[image] = *view.velocity;
+  }
+  for (const Rig& rig : problem.rigs) {
+    for (const auto& [camera, camera_from_rig] : rig.cameras)
+      scene.mounts[camera] = camera_from_rig;
   }
   return summary;
 }

@@ -8,6 +8,7 @@
 #include "geometry/triangulate.h"
 #include "geometry/two_view_models.h"
 #include "match/host_features.h"
+#include "math/shutter.h"
 #include "rayweld/model.h"
 #include "runtime/step.h"
 #include "sfm/view_graph/edge_matches.h"
@@ -64,7 +65,9 @@ struct TriangulateTracks {
   double min_parallax;
   Span<RayObservation> scratch;
   Span<Vec3d> points;
-  Span<std::uint8_t> agrees;  ///< All zero for a track without a point.
+  Span<std::uint8_t> agrees;             ///< All zero for a track without a point.
+  Span<const Shutter<double>> shutters;  ///< Empty, or one for each camera.
+  Span<PlacedCamera> moved;              ///< With those, scratch for each observation's own pose.
 
   int size() const { return static_cast<int>(points.size()); }
 
@@ -75,9 +78,14 @@ struct TriangulateTracks {
     for (int i = begin; i < end; ++i) {
       const auto [view, feature] = observations[i];
       const PlainKeypoint& keypoint = keypoints[view * capacity + feature];
-      if (const auto& camera = cameras[view]) {
-        scratch[next++] = RayObservation(*camera, {keypoint.x, keypoint.y});
+      const auto& camera = cameras[view];
+      if (!camera) continue;
+      const Vec2d pixel{keypoint.x, keypoint.y};
+      if (!shutters.empty()) {
+        moved[next] = {shutters[view].At(camera->camera_from_world, pixel), camera->intrinsics};
       }
+      scratch[next] = RayObservation(shutters.empty() ? *camera : moved[next], pixel);
+      ++next;
     }
     const std::optional<Vec3d> point =
         TriangulateRobustly({scratch.data() + begin, static_cast<std::size_t>(next - begin)},

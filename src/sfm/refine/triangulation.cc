@@ -24,6 +24,10 @@ Triangulated TriangulateEach(const MapperContext& mapper, const Tracks& tracks, 
     if (scene.poses[image]) placed[image] = scene.Placed(image);
   }
   const auto cameras = ToDevice(context, placed);
+  std::vector<Shutter<double>> rolling;
+  for (int image = 0; image < std::ssize(scene.velocities); ++image)
+    rolling.push_back(scene.ShutterOf(image));
+  const auto shutters = ToDevice(context, rolling);
 
   Triangulated all{HostArray<Vec3d>(tracks.size()),
                    HostArray<std::uint8_t>(tracks.observations.size())};
@@ -36,6 +40,7 @@ Triangulated TriangulateEach(const MapperContext& mapper, const Tracks& tracks, 
     const Uploaded offsets(context, std::span(tracks.offsets).subspan(first, end - first + 1));
     const Uploaded observations(context, std::span(tracks.observations).subspan(begin, count));
     Buffer<RayObservation> scratch(context, count);
+    Buffer<PlacedCamera> moved(context, rolling.empty() ? 0 : count);
     Buffer<Vec3d> found(context, end - first);
     Buffer<std::uint8_t> marks(context, count);
     Run(context, TriangulateTracks{.offsets = offsets,
@@ -47,7 +52,9 @@ Triangulated TriangulateEach(const MapperContext& mapper, const Tracks& tracks, 
                                    .min_parallax = kMinParallax,
                                    .scratch = scratch,
                                    .points = found,
-                                   .agrees = marks});
+                                   .agrees = marks,
+                                   .shutters = shutters,
+                                   .moved = moved});
     DownloadBytes(context, found.data(), all.points.data() + first, found.size() * sizeof(Vec3d));
     DownloadBytes(context, marks.data(), all.agrees.data() + begin, count);
   });

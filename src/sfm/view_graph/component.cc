@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <set>
 
+#include "sfm/rig/frames.h"
 #include "sfm/view_graph/disjoint_sets.h"
 
 namespace rayweld {
@@ -15,7 +17,13 @@ int RankIn(const std::vector<int>& sorted, int value) {
 
 std::vector<int> CamerasOf(const Capture& capture, const Component& component) {
   std::set<int> cameras;
-  for (const int image : component.images) cameras.insert(capture.images[image].camera);
+  for (const int image : component.images) {
+    cameras.insert(capture.images[image].camera);
+    if (const std::optional<int>& frame = capture.images[image].frame) {
+      for (const Mount& mount : capture.rigs[capture.frames[*frame].rig].cameras)
+        cameras.insert(mount.camera);
+    }
+  }
   return {cameras.begin(), cameras.end()};
 }
 
@@ -44,9 +52,13 @@ HostMatches MatchesOf(const MatchedFeatures& whole, const Component& component) 
 
 }  // namespace
 
-std::vector<Component> FindComponents(const MatchedFeatures& matched, const HostViewGraph& graph,
+std::vector<Component> FindComponents(const MatchedFeatures& matched, const Capture& capture,
+                                      const HostViewGraph& graph,
                                       const std::vector<bool>& is_open) {
   DisjointSets sets(matched.images());
+  for (const std::vector<int>& images : ImagesOfFrames(capture)) {
+    for (const int image : images) sets.Join(images.front(), image);
+  }
   for (const Edge& edge : graph.edges) {
     if (is_open[edge.first] && is_open[edge.second]) sets.Join(edge.first, edge.second);
   }
@@ -84,9 +96,22 @@ ComponentMapper::ComponentMapper(const MapperContext& whole, const Capture& capt
 Capture ComponentMapper::PartOf(const Capture& capture) const {
   Capture part;
   for (const int camera : cameras_) part.cameras.push_back(capture.cameras[camera]);
+  std::map<int, int> rigs;
+  std::map<int, int> frames;
   for (const int image : component_.images) {
     MapperImage& added = part.images.emplace_back(capture.images[image]);
     added.camera = RankIn(cameras_, added.camera);
+    if (!added.frame) continue;
+    const RigFrame& whole = capture.frames[*added.frame];
+    const auto [rig, is_new_rig] = rigs.try_emplace(whole.rig, rigs.size());
+    if (is_new_rig) {
+      for (Mount& mount : part.rigs.emplace_back(capture.rigs[whole.rig]).cameras) {
+        mount.camera = RankIn(cameras_, mount.camera);
+      }
+    }
+    const auto [frame, is_new] = frames.try_emplace(*added.frame, frames.size());
+    if (is_new) part.frames.push_back({whole.id, rig->second});
+    added.frame = frame->second;
   }
   return part;
 }

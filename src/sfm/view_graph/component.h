@@ -15,9 +15,9 @@ struct Component {
   std::vector<int> edges;
 };
 
-/// Of the edges between open images, the one with most images first.
-std::vector<Component> FindComponents(const MatchedFeatures& matched, const HostViewGraph& graph,
-                                      const std::vector<bool>& is_open);
+/// Of the edges between open images and of the frames of `capture`, the one with most images first.
+std::vector<Component> FindComponents(const MatchedFeatures& matched, const Capture& capture,
+                                      const HostViewGraph& graph, const std::vector<bool>& is_open);
 
 class ComponentMapper {
  public:
