@@ -13,8 +13,8 @@
 #include "rayweld/files.h"
 #include "rayweld/model_io.h"
 #include "rayweld/output_folder.h"
-#include "shell/overwrite.h"
 #include "rayweld/rig.h"
+#include "shell/overwrite.h"
 
 namespace rayweld::cli {
 namespace {

@@ -68,9 +68,9 @@ void PrintGeoreference(Console& console, const Georeference& fit) {
 /// What the report says of rigs and shutters.
 void PrintMotion(Console& console, const Json& report) {
   for (const Json& rig : report.value("rigs", Json::array())) {
-    console.Say(fmt::format("  {} frames of a rig of {} cameras, {}", rig["frames"].get<int>(),
-                            rig["cameras"].size(),
-                            report["in_metres"] == true ? "in metres" : "of unknown size"));
+    console.Say(fmt::format(
+        "  {} frames of a rig of {} cameras, {}", rig["frames"].get<int>(), rig["cameras"].size(),
+        report["in_metres"] == true ? "in metres" : "without a known baseline"));
   }
   if (!report.contains("rolling_shutter")) return;
   const Json& shutter = report["rolling_shutter"];

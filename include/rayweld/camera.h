@@ -77,8 +77,7 @@ struct Camera {
   int height = 0;
   std::array<double, kMaxLensParameters> parameters{};
   bool has_focal_prior = false;  ///< The focal length was measured (EXIF), not guessed.
-  /// Of a rolling shutter: the time from the left edge to the right, and from the top to the
-  /// bottom.
+  /// Of a rolling shutter: the time from left to right, and from top to bottom.
   std::array<double, 2> readout_s{};
 };
 

@@ -65,8 +65,7 @@ struct Georeference {
   GpsFix origin;                       ///< Without an altitude if the fixes lack them.
   int fixes = 0;
   std::vector<std::string> outliers;  ///< The views whose fixes were too far off to be used.
-  /// The RMS distance from the other fixes to their cameras, or the RMS error of the control
-  /// points.
+  /// The RMS distance from the other fixes to their cameras, or the control points' RMS error.
   double residual_m = 0;
   /// The expected RMS angle by which the model is turned wrongly. It allows for errors that drift
   /// from one view to the next, but not for one that all fixes share.

@@ -55,7 +55,7 @@ struct PhotoOptions {
   bool strict = false;                        ///< A doubtful model is also a `failure`.
   bool fix_intrinsics = false;                ///< Given calibrations come out bit for bit.
   bool camera_per_folder = false;  ///< Photos in different subfolders never share a camera.
-  /// In place of `camera_parameters`: OpenCV's or ROS's YAML file, for ReadCalibrations.
+  /// In place of `camera_parameters`: OpenCV's or ROS's YAML file; see rig.h.
   std::optional<std::filesystem::path> calibration;
   std::optional<std::filesystem::path> rig;  ///< COLMAP's configuration, or Kalibr's camchain.
   bool rolling_shutter = false;              ///< Fits a velocity for each frame.

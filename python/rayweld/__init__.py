@@ -12,7 +12,18 @@ from ._cg import CgResult, solve_cg
 from ._errors import ArgumentError, DeviceError, Error, OutOfMemoryError, ReadError, WriteError
 from ._features import Features, Matches, SiftExtractor, SiftOptions, extract_sift, match
 from ._images import convert, gaussian_blur
-from ._models import BalProblem, Camera, Model, Rig, RigFrame, View, read_bal, read_colmap, write_bal, write_colmap
+from ._models import (
+    BalProblem,
+    Camera,
+    Model,
+    Rig,
+    RigFrame,
+    View,
+    read_bal,
+    read_colmap,
+    write_bal,
+    write_colmap,
+)
 from ._opencv import to_cv_descriptors, to_cv_keypoints, to_cv_matches
 from ._reconstruct import Georeference, Reconstruction, reconstruct
 from ._sessions import gpus, release_memory, set_limits

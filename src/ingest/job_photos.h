@@ -1,10 +1,10 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
-#include <map>
 
 #include "rayweld/photos.h"
 
@@ -22,8 +22,8 @@ std::vector<std::string> ListClipsAlone(const std::filesystem::path& folder);
 
 struct JobPhotos {
   std::filesystem::path folder;
-  std::vector<std::string> names;        ///< Sorted.
-  std::filesystem::path shown = folder;  ///< For messages: where staged photos will be.
+  std::vector<std::string> names;         ///< Sorted.
+  std::filesystem::path shown = folder;   ///< For messages: where staged photos will be.
   std::map<std::string, double> times_s;  ///< Of a video's frames, by name.
 };
 

@@ -16,8 +16,7 @@ std::optional<double> TimeInName(const std::string& name) {
       std::from_chars(stem.data(), end, value).ptr != end)
     return std::nullopt;
   if (stem.find('.') != std::string::npos) return value;
-  // Seconds since 1970 have ten digits, and each finer unit three more. A counter has leading
-  // zeros.
+  // Seconds since 1970 have ten digits, and each finer unit three more. A counter starts with 0.
   constexpr std::size_t kDigits = 10;
   if (stem.size() < kDigits || (stem.size() - kDigits) % 3 != 0 || stem.front() == '0')
     return std::nullopt;

@@ -45,8 +45,8 @@ std::vector<NamedCamera> ChoosePrefixes(std::span<const RigConfiguration> rigs,
       });
       Require(
           prefix != camera.image_prefixes.end(),
-          R"(the rig has a camera whose photos' names start with "{}", and no photo's does: the first is {}; )"
-          "pass the folder that holds each camera's subfolder, or rename those",
+          R"(the rig has a camera whose photos' names start with "{}", and no photo's does: )"
+          "the first is {}; pass the folder that holds each camera's subfolder, or rename those",
           first, names.empty() ? "missing" : names.front());
       cameras.push_back({*prefix, rig, index++});
     }
@@ -131,8 +131,8 @@ void ApplyRigConfigurations(const std::vector<RigConfiguration>& rigs, Capture& 
 
   Capture result{.images = capture.images};
   constexpr int kNoRig = -1;
-  std::map<std::pair<int, int>, std::pair<int, std::size_t>>
-      cameras;  // The new one, and its first image.
+  // For each camera, its new index and its first image.
+  std::map<std::pair<int, int>, std::pair<int, std::size_t>> cameras;
   for (std::size_t i = 0; i < names.size(); ++i) {
     MapperImage& image = result.images[i];
     const Camera& old = capture.cameras[image.camera];

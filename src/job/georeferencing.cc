@@ -40,7 +40,8 @@ void GeoreferenceModels(Context& context, Survey& survey, const PhotoOptions& op
     const Georeference& fit = result.georeferences.emplace_back(
         survey.Place(context, model, photos,
                      {.refine_focal_length = !options.fix_intrinsics,
-                      .refine_distortion = !options.fix_intrinsics}));
+                      .refine_distortion = !options.fix_intrinsics,
+                      .is_metric = model.is_in_metres}));
     if (fit.failure) continue;
     result.warnings.insert(result.warnings.end(), fit.warnings.begin(), fit.warnings.end());
   }

@@ -7,6 +7,7 @@
 #include "base/require.h"
 #include "georeference/survey.h"
 #include "job/earlier_frame.h"
+#include "job/motion.h"
 #include "job/photos.h"
 #include "job/report_json.h"
 #include "job/sources.h"
@@ -14,7 +15,6 @@
 #include "platform/system_calls.h"
 #include "rayweld/output_folder.h"
 #include "runtime/backend.h"
-#include "job/motion.h"
 
 namespace rayweld {
 namespace {

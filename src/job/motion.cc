@@ -7,12 +7,12 @@
 #include <utility>
 #include <vector>
 
+#include "ingest/cameras.h"
 #include "ingest/pairs/pairs.h"
+#include "ingest/photo_times.h"
 #include "rayweld/trajectory.h"
 #include "rayweld/video.h"
 #include "video/keyframe_steps.h"
-#include "ingest/cameras.h"
-#include "ingest/photo_times.h"
 
 namespace rayweld {
 
@@ -32,7 +32,7 @@ std::map<std::string, double> TimesOfKeyframes(std::span<const Clip> clips) {
 }
 
 void WriteJobTrajectory(const std::filesystem::path& path, const PhotoReconstruction& job,
-    const std::map<std::string, double>& keyframe_times_s) {
+                        const std::map<std::string, double>& keyframe_times_s) {
   const Model& model = job.models.front();
   std::vector<PhotoNote> photos = job.photos;
   TakeTimesFromNames(keyframe_times_s, photos);

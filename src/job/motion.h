@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <map>
 #include <nlohmann/json_fwd.hpp>
-#include <string>
 #include <span>
+#include <string>
 
 #include "rayweld/job.h"
 

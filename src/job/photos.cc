@@ -3,19 +3,19 @@
 #include <algorithm>
 #include <utility>
 
+#include "ingest/cameras.h"
 #include "ingest/features/photo_features.h"
 #include "ingest/matched_photos.h"
 #include "ingest/pairs/pairs.h"
 #include "ingest/pairs/photo_matches.h"
 #include "ingest/photo_notes.h"
+#include "ingest/photo_times.h"
 #include "job/georeferencing.h"
 #include "job/mapping.h"
 #include "job/panoramas.h"
 #include "job/verdict.h"
 #include "platform/input_file.h"
 #include "runtime/stage_clock.h"
-#include "ingest/cameras.h"
-#include "ingest/photo_times.h"
 
 namespace rayweld {
 namespace {

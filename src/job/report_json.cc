@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "job/georeferencing.h"
-#include "rayweld/system.h"
 #include "job/motion.h"
+#include "rayweld/system.h"
 
 namespace rayweld {
 namespace {
@@ -81,7 +81,8 @@ void AddPoseError(const PoseError& error, Json& report) {
 
 }  // namespace
 
-std::string ReportJson(Context& context, const JobResult& job, const PhotoOptions& options, bool has_outcome) {
+std::string ReportJson(Context& context, const JobResult& job, const PhotoOptions& options,
+                       bool has_outcome) {
   Json report{{"device", context.device_name()}};
   if (has_outcome || job.reconstruction.failure) {
     report["verdict"] = NameOf(job.reconstruction.verdict);

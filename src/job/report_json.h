@@ -8,6 +8,7 @@
 namespace rayweld {
 
 /// With `has_outcome` false, the job ended before it read any photo.
-std::string ReportJson(Context& context, const JobResult& job, const PhotoOptions& options, bool has_outcome);
+std::string ReportJson(Context& context, const JobResult& job, const PhotoOptions& options,
+                       bool has_outcome);
 
 }  // namespace rayweld

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "call.h"
+#include "commands/eigen_poses.h"
 #include "commands/mapper_folder.h"
 #include "database/database.h"
 #include "database/pose_priors.h"
@@ -13,7 +14,6 @@
 #include "rayweld/alignment.h"
 #include "rayweld/files.h"
 #include "rayweld/model_io.h"
-#include "commands/eigen_poses.h"
 
 namespace rayweld::stand_in {
 namespace {

@@ -8,11 +8,11 @@
 #include "commands/prior_alignment.h"
 #include "database/database.h"
 #include "database/load.h"
+#include "database/rigs.h"
 #include "rayweld/extraction.h"
 #include "rayweld/files.h"
 #include "rayweld/model_io.h"
 #include "rayweld/output_folder.h"
-#include "database/rigs.h"
 
 namespace rayweld::stand_in {
 namespace {

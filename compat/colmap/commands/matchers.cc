@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <queue>
 #include <set>
 
 #include "call.h"
@@ -144,6 +145,49 @@ class Matcher {
   std::vector<Camera> cameras_;  ///< One for each image.
 };
 
+struct ImagePlace {
+  int image;
+  std::array<double, 3> position;
+};
+
+/// Pairs each image with up to `most` of its nearest within `max_distance`, and with the `least`
+/// nearest wherever they are. The search goes outwards along the longest axis until none can be
+/// nearer.
+std::vector<ImagePair> PairNeighbours(std::vector<ImagePlace> places, int least, int most,
+                                      double max_distance) {
+  if (places.empty()) return {};
+  const auto along = [](int axis) {
+    return [axis](const ImagePlace& place) { return place.position[axis]; };
+  };
+  const auto key = along(std::ranges::max({0, 1, 2}, {}, [&](int axis) {
+    const auto [low, high] = std::ranges::minmax(places, {}, along(axis));
+    return high.position[axis] - low.position[axis];
+  }));
+  std::ranges::stable_sort(places, {}, key);
+  std::vector<ImagePair> pairs;
+  for (int i = 0; i < std::ssize(places); ++i) {
+    const auto gap = [&](int other) {
+      return other < 0 || other >= std::ssize(places)
+                 ? HUGE_VAL
+                 : std::abs(key(places[other]) - key(places[i]));
+    };
+    std::priority_queue<std::pair<double, int>> nearest;
+    for (int below = i - 1, above = i + 1; above - below <= std::ssize(places);) {
+      const int other = gap(below) < gap(above) ? below-- : above++;
+      if (std::ssize(nearest) == most && gap(other) >= nearest.top().first) break;
+      const auto& [x, y, z] = places[i].position;
+      const auto& there = places[other].position;
+      nearest.emplace(std::hypot(x - there[0], y - there[1], z - there[2]), places[other].image);
+      if (std::ssize(nearest) > most) nearest.pop();
+    }
+    for (; !nearest.empty(); nearest.pop()) {
+      if (std::ssize(nearest) <= least || nearest.top().first <= max_distance)
+        pairs.push_back({places[i].image, nearest.top().second});
+    }
+  }
+  return pairs;
+}
+
 /// Pairs each image with all of its partner's frame, and with the others of its own.
 std::vector<ImagePair> ExpandToFrames(const Capture& capture, std::vector<ImagePair> pairs) {
   std::vector<std::vector<int>> frames(capture.frames.size());
@@ -216,36 +260,23 @@ void MatchByPosition(Call& call) {
   const auto priors = ReadPosePriors(matcher.database().sqlite());
   // COLMAP 3.8's columns do not say what they hold, and it takes them for GPS.
   const bool is_old = !matcher.database().sqlite().HasColumn("pose_priors", "position");
-  std::vector<std::pair<int, std::array<double, 3>>> places;
+  std::vector<ImagePlace> places;
   for (int i = 0; i < std::ssize(matcher.images()); ++i) {
     const auto found = priors.find(matcher.images()[i].id);
     if (found == priors.end()) continue;
     auto [position, is_known_gps, deviation] = found->second;
     if (ignores_z) position[2] = 0;
     if (std::isnan(position[2])) continue;
-    places.emplace_back(i, is_known_gps.value_or(is_gps.value_or(is_old))
-                               ? EarthCentred(ToFix(position))
-                               : position);
+    places.push_back({i, is_known_gps.value_or(is_gps.value_or(is_old))
+                             ? EarthCentred(ToFix(position))
+                             : position});
   }
   if (const auto missing = matcher.images().size() - places.size(); missing > 0) {
     call.Warn(fmt::format(
         "{} of {} images have no position, and are not matched; run another matcher for them",
         missing, matcher.images().size()));
   }
-  std::vector<ImagePair> pairs;
-  std::vector<std::pair<double, int>> others;
-  for (const auto& [image, here] : places) {
-    others.clear();
-    for (const auto& [other, there] : places) {
-      if (other != image)
-        others.emplace_back(std::hypot(here[0] - there[0], here[1] - there[1], here[2] - there[2]),
-                            other);
-    }
-    const auto count = std::min<std::ptrdiff_t>(most, std::ssize(others));
-    std::ranges::partial_sort(others, others.begin() + count);
-    for (int k = 0; k < count && (k < least || others[k].first <= max_distance); ++k)
-      pairs.push_back({image, others[k].second});
-  }
+  const std::vector<ImagePair> pairs = PairNeighbours(std::move(places), least, most, max_distance);
   matcher.Run(pairs);
 }
 

@@ -8,8 +8,8 @@
 #include "rayweld/files.h"
 #include "rayweld/model_io.h"
 #include "rayweld/output_folder.h"
-#include "rayweld/undistort.h"
 #include "rayweld/rig.h"
+#include "rayweld/undistort.h"
 
 namespace rayweld::stand_in {
 namespace {

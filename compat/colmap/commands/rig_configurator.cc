@@ -61,7 +61,8 @@ class PlacedImages {
   Model Mounted(const Capture& capture) && {
     std::map<int, int> cameras;  // The model's, by the capture's.
     for (const CaptureRig& given : capture.rigs) {
-      Rig& rig = model_.rigs.emplace_back(Rig{.id = static_cast<std::uint32_t>(model_.rigs.size() + 1)});
+      Rig& rig =
+          model_.rigs.emplace_back(Rig{.id = static_cast<std::uint32_t>(model_.rigs.size() + 1)});
       for (const Mount& mount : given.cameras) {
         if (!mount.camera_from_rig && !rig.cameras.empty()) continue;
         cameras[mount.camera] = AddCamera(capture.cameras[mount.camera]);
@@ -159,17 +160,20 @@ void ConfigureRigs(Call& call) {
       placed->Complete(rigs[i], capture.rigs[i], capture.cameras);
   }
   for (const CaptureRig& rig : capture.rigs) {
-    if (std::ranges::any_of(rig.cameras, [](const Mount& mount) { return mount.baseline_m.has_value(); })) {
-      call.Warn("a database cannot hold a translation without a rotation, so the model will not be "
-                "in metres; add cam_from_rig_rotation, or use `rayweld reconstruct --rig`");
+    if (std::ranges::any_of(rig.cameras,
+                            [](const Mount& mount) { return mount.baseline_m.has_value(); })) {
+      call.Warn(
+          "a database cannot hold a translation without a rotation, so the model will not be "
+          "in metres; add cam_from_rig_rotation, or use `rayweld reconstruct --rig`");
     }
   }
   StoreCameras(database, images, capture);
   WriteRigs(database.sqlite(), images, capture);
-  if (output && placed) WriteChangedModel(call, input.value(), *output, std::move(*placed).Mounted(capture));
+  if (output && placed)
+    WriteChangedModel(call, input.value(), *output, std::move(*placed).Mounted(capture));
   database.Commit();
-  call.console.Say(fmt::format("Configured {} rigs with {} frames", capture.rigs.size(),
-                               capture.frames.size()));
+  call.console.Say(
+      fmt::format("Configured {} rigs with {} frames", capture.rigs.size(), capture.frames.size()));
 }
 
 }  // namespace rayweld::stand_in

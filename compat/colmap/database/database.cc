@@ -224,8 +224,10 @@ std::uint32_t Database::AddCamera(Camera camera) {
 void Database::SetCamera(Camera camera) {
   camera = ShiftPrincipalPoint(camera, kPixelShift);
   const auto parameters = std::span(camera.parameters).first(Describe(camera.lens).parameter_count);
-  sqlite_.Query("UPDATE cameras SET model = ?, params = ?, prior_focal_length = ? WHERE camera_id = ?",
-                {static_cast<int>(camera.lens), AsBlob(parameters), camera.has_focal_prior ? 1 : 0, camera.id});
+  sqlite_.Query(
+      "UPDATE cameras SET model = ?, params = ?, prior_focal_length = ? WHERE camera_id = ?",
+      {static_cast<int>(camera.lens), AsBlob(parameters), camera.has_focal_prior ? 1 : 0,
+       camera.id});
 }
 
 void Database::SetCameraOf(const ImageRow& image, std::uint32_t camera_id) {
@@ -251,7 +253,8 @@ ImageId Database::AddImage(const std::string& name, std::uint32_t camera_id) {
         "rig_id FROM rig_sensors WHERE sensor_id = ?1 AND sensor_type = 0",
         {camera_id});
     if (rig == 0)
-      rig = sqlite_.Insert("INSERT INTO rigs (ref_sensor_id, ref_sensor_type) VALUES (?,0)", {camera_id});
+      rig = sqlite_.Insert("INSERT INTO rigs (ref_sensor_id, ref_sensor_type) VALUES (?,0)",
+                           {camera_id});
     const std::int64_t frame = sqlite_.Insert("INSERT INTO frames (rig_id) VALUES (?)", {rig});
     sqlite_.Query(
         "INSERT INTO frame_data (frame_id, data_id, sensor_id, sensor_type) VALUES (?,?,?,0)",

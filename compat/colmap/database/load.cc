@@ -4,8 +4,8 @@
 #include <numeric>
 #include <stdexcept>
 
-#include "flags.h"
 #include "database/rigs.h"
+#include "flags.h"
 
 namespace rayweld::stand_in {
 namespace {

@@ -26,8 +26,10 @@ constexpr std::array kRigSchema{
     "NOT NULL)",
     "CREATE UNIQUE INDEX IF NOT EXISTS rig_ref_sensor_assignment ON rigs(ref_sensor_id, "
     "ref_sensor_type)",
-    "CREATE UNIQUE INDEX IF NOT EXISTS rig_sensor_assignment ON rig_sensors(sensor_id, sensor_type)",
-    "CREATE UNIQUE INDEX IF NOT EXISTS frame_sensor_assignment ON frame_data(data_id, sensor_type)"};
+    "CREATE UNIQUE INDEX IF NOT EXISTS rig_sensor_assignment ON rig_sensors(sensor_id, "
+    "sensor_type)",
+    "CREATE UNIQUE INDEX IF NOT EXISTS frame_sensor_assignment ON frame_data(data_id, "
+    "sensor_type)"};
 
 /// w, x, y, z and the translation.
 using PackedPose = std::array<double, 7>;
@@ -70,7 +72,8 @@ void WriteRig(const Sqlite& sqlite, std::int64_t id, const CaptureRig& rig,
     const auto [q, t] = mount.camera_from_rig.value_or(Pose());
     const PackedPose packed{q[0], q[1], q[2], q[3], t[0], t[1], t[2]};
     sqlite.Query(
-        "INSERT INTO rig_sensors (rig_id, sensor_id, sensor_type, sensor_from_rig) VALUES (?,?,0,?)",
+        "INSERT INTO rig_sensors (rig_id, sensor_id, sensor_type, sensor_from_rig) VALUES "
+        "(?,?,0,?)",
         {id, cameras[mount.camera].id, mount.camera_from_rig ? AsBlob(packed) : Blob()});
   }
 }
@@ -82,12 +85,14 @@ void ReadRigs(const Sqlite& sqlite, std::span<const ImageRow> images, Capture& c
   for (int i = 0; const Camera& camera : capture.cameras) cameras[camera.id] = i++;
   std::map<std::uint32_t, CaptureRig> rigs;
   for (const auto& [rig, camera, pose] : ReadSensors(sqlite)) {
-    if (const auto found = cameras.extract(camera)) rigs[rig].cameras.push_back({found.mapped(), pose});
+    if (const auto found = cameras.extract(camera))
+      rigs[rig].cameras.push_back({found.mapped(), pose});
   }
   std::map<int, int> rig_of;
   for (auto& [id, rig] : rigs) {
     if (rig.cameras.size() < 2) continue;
-    for (const Mount& mount : rig.cameras) rig_of[mount.camera] = static_cast<int>(capture.rigs.size());
+    for (const Mount& mount : rig.cameras)
+      rig_of[mount.camera] = static_cast<int>(capture.rigs.size());
     capture.rigs.push_back(std::move(rig));
   }
   if (capture.rigs.empty()) return;
@@ -116,8 +121,8 @@ std::map<std::uint32_t, std::uint32_t> ReadRigIds(const Sqlite& sqlite) {
 
 void WriteRigs(const Sqlite& sqlite, std::span<const ImageRow> images, const Capture& capture) {
   for (const char* statement : kRigSchema) sqlite.Query(statement);
-  for (const char* statement :
-       {"DELETE FROM frame_data", "DELETE FROM frames", "DELETE FROM rig_sensors", "DELETE FROM rigs"})
+  for (const char* statement : {"DELETE FROM frame_data", "DELETE FROM frames",
+                                "DELETE FROM rig_sensors", "DELETE FROM rigs"})
     sqlite.Query(statement);
 
   std::int64_t rigs = 0;
@@ -132,9 +137,10 @@ void WriteRigs(const Sqlite& sqlite, std::span<const ImageRow> images, const Cap
     const MapperImage& image = capture.images[i];
     if (!image.frame && lone_rigs.try_emplace(image.camera, rigs + 1).second)
       WriteRig(sqlite, ++rigs, {{{image.camera}}}, capture.cameras);
-    sqlite.Query("INSERT INTO frame_data (frame_id, data_id, sensor_id, sensor_type) VALUES (?,?,?,0)",
-                 {image.frame ? std::int64_t{*image.frame} + 1 : add_frame(lone_rigs[image.camera]),
-                  images[i].id, capture.cameras[image.camera].id});
+    sqlite.Query(
+        "INSERT INTO frame_data (frame_id, data_id, sensor_id, sensor_type) VALUES (?,?,?,0)",
+        {image.frame ? std::int64_t{*image.frame} + 1 : add_frame(lone_rigs[image.camera]),
+         images[i].id, capture.cameras[image.camera].id});
   }
 }
 

@@ -20,10 +20,10 @@
 #include "rayweld/files.h"
 #include "rayweld/image_io.h"
 #include "rayweld/image_ops.h"
+#include "rayweld/rig.h"
 #include "runtime/memory.h"
 #include "runtime/ordered_pipeline.h"
 #include "runtime/run.h"
-#include "rayweld/rig.h"
 
 namespace rayweld {
 namespace {

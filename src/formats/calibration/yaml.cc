@@ -167,8 +167,8 @@ Camera MatrixCamera(const YAML::Node& root, std::optional<Lens> lens) {
         "it has no camera_matrix, no cam0 and no list of rigs; pass the YAML of OpenCV, ROS or "
         "Kalibr, or COLMAP's JSON");
   }
-  constexpr double kMostSkew =
-      1e-3;  // Of the focal length. It moves a corner by about half a pixel.
+  // A share of the focal length. It moves a corner by about half a pixel.
+  constexpr double kMostSkew = 1e-3;
   if (k.size() != 9 || k[3] != 0 || k[6] != 0 || k[7] != 0 || k[8] != 1)
     Refuse("its camera_matrix is not fx 0 cx, 0 fy cy, 0 0 1 by rows; mend it");
   if (std::abs(k[1]) > kMostSkew * k[0])

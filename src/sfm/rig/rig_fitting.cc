@@ -55,8 +55,7 @@ class RigFitter {
     if (!doubts.loose_cameras.empty()) {
       Warn(ImagesOf(doubts.loose_cameras),
            "they share no points with the rig's other cameras, and it turned too little to show "
-           "how far "
-           "apart those are; give their poses in the rig, or also tilt and turn it");
+           "how far apart those are; give their poses in the rig, or also tilt and turn it");
     }
     const double deviation = scale ? std::max(scale->deviation, doubts.scale_deviation) : 0;
     scene_.is_in_metres = scale && deviation <= kOpenScaleDeviation;
@@ -226,8 +225,7 @@ class RigFitter {
 
   static constexpr std::string_view kNoRig =
       "they do not move as one rig, so each was placed by itself; check that the cameras are fixed "
-      "and "
-      "in step, and that photos of one name are of one moment";
+      "and in step, and that photos of one name are of one moment";
 
   const MapperContext& mapper_;
   const std::vector<bool>& may_add_;

@@ -7,8 +7,7 @@ namespace rayweld {
 
 /// Rotations among which the most central one is sought. It bounds the time.
 inline constexpr int kMedoidSamples = 48;
-/// Frames that count as independent. A reconstruction drifts, so more do not average its errors
-/// out.
+/// Frames that count as independent. A reconstruction drifts, so more do not lessen its errors.
 inline constexpr int kIndependentFrames = 25;
 
 // Joining scenes that share frames and no points
