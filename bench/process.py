@@ -27,8 +27,11 @@ DATA = Path(os.environ.get("RAYWELD_DATA", SHARED / "data"))
 PHOTOS = DATA / "photos"
 CAPTURES = (
     "duplicate-books duplicate-street phone-can-video ethiopian-head sacre-coeur dino tsukuba "
-    "kitti-00 hololens-room office-loop tum-cabinet flat-360"
+    "kitti-00 hololens-room office-loop tum-cabinet flat-360 euroc-v1-stereo "
+    "copr"
 )
+# A set that holds one of these files is run with it, and its case is named after the flag.
+SIDE_FILES = {"rig": "rig.json", "gcp": "gcp_list.txt"}
 RENDERED = {
     "rendered": "--width 1536 --height 1024",
     "large": "--width 4000 --height 3000 --noise 3",
@@ -135,6 +138,9 @@ def measure(command: list[str], photo_set: Path, out: Path, repeats: int) -> dic
     case: dict[str, Any] = {"real_time": statistics.median(times_ms), "time_unit": "ms"}
     case |= {key: report[key] for key in ("images", "host_mb", "device_mb", "seconds")}
     case["sound"] = int(report.get("verdict") == "sound")
+    if "georeference" in report:
+        fit = report["georeference"]
+        case |= {"control_points": len(fit["control"]), "control_rms_m": fit["residual_m"]}
     if clip.exists():
         case["largest_step_deg"] = largest_step_deg(command[0], out / "sparse/0")
     if report["images"] > MOST_READ_WHOLE:
@@ -183,14 +189,19 @@ def main() -> int:
         return 0
 
     info = json_from(args.program, "info", "--json", "--device", args.device)
-    family = "process/reconstruct" + ("_cpu" if info["device"] == "cpu" else "")
+    suffix = "_cpu" if info["device"] == "cpu" else ""
     command = [args.program, "reconstruct", "--device", args.device]
     cases: list[dict[str, Any]] = []
     with tempfile.TemporaryDirectory() as scratch:
         for name in names:
-            case: dict[str, Any] = {"name": f"{family}/{name}"}
             variant, _, set_name = name.rpartition("/")
             flags = VARIANTS[variant].split() if variant else []
+            family = "process/reconstruct"
+            for kind, file in SIDE_FILES.items():
+                if (path := real_set(set_name) / file).exists():
+                    flags += [f"--{kind}", str(path)]
+                    family += f"_{kind}"
+            case: dict[str, Any] = {"name": f"{family}{suffix}/{name}"}
             try:
                 photo_set = find_set(args.program, set_name, Path(scratch))
                 case |= measure([*command, *flags], photo_set, Path(scratch) / "out", args.repeats)

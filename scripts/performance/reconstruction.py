@@ -34,10 +34,21 @@ CAPTURES = {
     "tum-cabinet": ("Almost no texture", "centre_error_pct"),
 }
 FIGURES = {
-    "centre_error_pct": "Centres off by {:.1f}%",
-    "largest_step_deg": "Turns of up to {:.0f}°",
-    "reprojection_px": "{:.2f} px",
-} | {f"auc_{degrees}": f"AUC {{:.1f}} at {degrees}°" for degrees in (1, 3, 5)}
+    "centre_error_pct": "Centres off by {centre_error_pct:.1f}%",
+    "largest_step_deg": "Turns of up to {largest_step_deg:.0f}°",
+    "reprojection_px": "{reprojection_px:.2f} px",
+} | {f"auc_{degrees}": f"AUC {{auc_{degrees}:.1f}} at {degrees}°" for degrees in (1, 3, 5)}
+OTHER_CAMERAS = {
+    "reconstruct_rig/euroc-v1-stereo": (
+        "A drone's stereo rig, with `--rig`",
+        "Centres off by {centre_error_pct:.1f}%; true lengths are {scale_to_truth:.3f} times ours",
+    ),
+    "reconstruct/flat-360": ("Panoramas indoors", FIGURES["centre_error_pct"]),
+    "reconstruct_gcp/copr": (
+        "Photos from a kite, with `--gcp`",
+        "{control_points} control points within {control_rms_m:.2f} m (RMS)",
+    ),
+}
 OUTCOMES = (
     "right and sound",
     "right and doubtful",
@@ -97,15 +108,24 @@ def real_photos(cases: Cases) -> Rows:
     return rows
 
 
+def capture_row(cases: Cases, name: str, kind: str, result: str) -> list[str]:
+    case = cases[f"process/{name}"]
+    placed = f"{case['registered']} of {case['images']}"
+    sound = "Yes" if case["sound"] else "No"
+    return [name.partition("/")[2], kind, placed, seconds(case), result.format_map(case), sound]
+
+
 def hard_captures(cases: Cases) -> Rows:
     rows = [["Set", "What is hard", "Placed", "Time (s)", "Result", "Sound"]]
     for name, (difficulty, figure) in CAPTURES.items():
-        case = cases[f"process/reconstruct/{name}"]
-        placed = f"{case['registered']} of {case['images']}"
-        result = FIGURES[figure].format(case[figure])
-        rows.append(
-            [name, difficulty, placed, seconds(case), result, "Yes" if case["sound"] else "No"]
-        )
+        rows.append(capture_row(cases, f"reconstruct/{name}", difficulty, FIGURES[figure]))
+    return rows
+
+
+def other_cameras(cases: Cases) -> Rows:
+    rows = [["Set", "What it is", "Placed", "Time (s)", "Result", "Sound"]]
+    for name, (kind, result) in OTHER_CAMERAS.items():
+        rows.append(capture_row(cases, name, kind, result))
     return rows
 
 
@@ -183,4 +203,14 @@ def growth(cases: Cases) -> Rows:
     return rows
 
 
-TABLES = (real_photos, hard_captures, verdicts, colmap_cpu, large_sets, large_photos, kinds, growth)
+TABLES = (
+    real_photos,
+    hard_captures,
+    other_cameras,
+    verdicts,
+    colmap_cpu,
+    large_sets,
+    large_photos,
+    kinds,
+    growth,
+)

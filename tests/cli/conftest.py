@@ -30,6 +30,15 @@ class Program:
     def json(self, *words, status=0):
         return json.loads(self.run(*words, "--json", status=status).stdout)
 
+    def colmap(self, *words, status=0):
+        """Runs the stand-in, and returns its messages."""
+        computes = words[0] not in ("model_aligner", "rig_configurator")
+        device = ("--device", self.device) if computes else ()
+        command = [self.path + "-colmap", *map(str, words), *device]
+        result = subprocess.run(command, capture_output=True, text=True)
+        assert result.returncode == status, result.stderr
+        return result.stderr
+
 
 @pytest.fixture(scope="session")
 def cpu():

@@ -2,7 +2,6 @@
 
 import shutil
 import sqlite3
-import subprocess
 from contextlib import closing
 
 import numpy as np
@@ -15,14 +14,6 @@ GROUND = (47.4, 8.5, 400)
 MOVED = pycolmap.Sim3d(0.3, pycolmap.Rotation3d([1.0, -2, 0.5]), [3, 4, 5])
 
 
-def run(program, *words, status=0):
-    device = () if words[0] == "model_aligner" else ("--device", program.device)
-    command = [program.path + "-colmap", *map(str, words), *device]
-    result = subprocess.run(command, capture_output=True, text=True)
-    assert result.returncode == status, result.stderr
-    return result.stderr
-
-
 @pytest.fixture(scope="module")
 def tagged(cpu, capture, tmp_path_factory):
     """`images` with GPS, their features in `features.db`, matches in `matched.db` and a `model`."""
@@ -33,8 +24,7 @@ def tagged(cpu, capture, tmp_path_factory):
         change={31: 0.5},
     )
     images = ("--image_path", folder / "images")
-    run(
-        cpu,
+    cpu.colmap(
         "feature_extractor",
         "--database_path",
         folder / "features.db",
@@ -43,8 +33,8 @@ def tagged(cpu, capture, tmp_path_factory):
         1500,
     )
     database = ("--database_path", shutil.copy(folder / "features.db", folder / "matched.db"))
-    run(cpu, "exhaustive_matcher", *database)
-    run(cpu, "mapper", *database, *images, "--output_path", folder)
+    cpu.colmap("exhaustive_matcher", *database)
+    cpu.colmap("mapper", *database, *images, "--output_path", folder)
     model = pycolmap.Reconstruction(folder / "0")
     model.transform(MOVED)
     (folder / "model").mkdir()
@@ -61,8 +51,7 @@ def query(database, sql):
 def test_colmap_4_reads_the_extracted_priors(cpu, capture, tagged, tmp_path, is_from_colmap_4):
     if is_from_colmap_4:
         pycolmap.Database.open(tmp_path / "db").close()
-    run(
-        cpu,
+    cpu.colmap(
         "feature_extractor",
         "--database_path",
         tmp_path / "db",
@@ -96,8 +85,7 @@ def test_the_spatial_matcher_tries_colmaps_pairs(rayweld, tagged, tmp_path, layo
         query(ours, "DROP TABLE pose_priors")
     if layout == "4.2":
         pycolmap.Database.open(ours).close()
-    run(
-        rayweld,
+    rayweld.colmap(
         "spatial_matcher",
         "--database_path",
         ours,
@@ -120,7 +108,7 @@ def test_the_pose_prior_mapper_works_in_the_priors_frame(rayweld, capture, tagge
         tmp_path,
     )
     fixes = true_fixes(capture, GROUND)
-    run(rayweld, *words)
+    rayweld.colmap(*words)
     assert np.abs(centres(tmp_path / "0") - EARTH.ellipsoid_to_enu(fixes, *fixes[0])).max() < 1
 
     places = Rotation.from_rotvec([2, 0, 1]).apply(centres(capture / "truth"))
@@ -129,8 +117,7 @@ def test_the_pose_prior_mapper_works_in_the_priors_frame(rayweld, capture, tagge
             prior.position, prior.coordinate_system = place, "CARTESIAN"
             stored.update_pose_prior(prior)
     tight = [f"--prior_position_std_{axis}=1e-4" for axis in "xyz"]
-    run(
-        rayweld,
+    rayweld.colmap(
         *words,
         "--overwrite_priors_covariance=1",
         *tight,
@@ -139,7 +126,7 @@ def test_the_pose_prior_mapper_works_in_the_priors_frame(rayweld, capture, tagge
     assert np.abs(centres(tmp_path / "0") - places).max() < 1e-3
 
     query(database, "DELETE FROM pose_priors WHERE corr_data_id > 2")
-    assert "2 images have a position" in run(rayweld, *words, status=2)
+    assert "2 images have a position" in rayweld.colmap(*words, status=2)
 
 
 def test_the_aligner_moves_a_model_to_a_list_despite_a_wrong_entry(cpu, capture, tagged, tmp_path):
@@ -155,9 +142,9 @@ def test_the_aligner_moves_a_model_to_a_list_despite_a_wrong_entry(cpu, capture,
         0,
     )
     words += ("--ref_images_path", write_list(tmp_path / "list.txt", "", rows))
-    assert "--alignment_max_error" in run(cpu, *words, status=2)
-    run(cpu, *words, "--alignment_max_error", 0.2, "--min_common_images", 6, status=1)
-    run(cpu, *words, "--alignment_max_error", 0.2, "--transform_path", tmp_path / "sim3.txt")
+    assert "--alignment_max_error" in cpu.colmap(*words, status=2)
+    cpu.colmap(*words, "--alignment_max_error", 0.2, "--min_common_images", 6, status=1)
+    cpu.colmap(*words, "--alignment_max_error", 0.2, "--transform_path", tmp_path / "sim3.txt")
     found = centres(tmp_path / "out")
     right = [0, 2, 3, 4, 5]
     before = centres(tagged / "model")
@@ -180,7 +167,7 @@ def test_the_aligners_frames(cpu, capture, tagged, tmp_path, kind):
         "--database_path",
         tagged / "features.db",
     )
-    run(cpu, "model_aligner", *words, "--alignment_type", kind, "--alignment_max_error", 3)
+    cpu.colmap("model_aligner", *words, "--alignment_type", kind, "--alignment_max_error", 3)
     found, fixes = centres(tmp_path), true_fixes(capture, GROUND)
     points = np.array([point.xyz for point in pycolmap.Reconstruction(tmp_path).points3D.values()])
     local = np.array(EARTH.ellipsoid_to_enu(fixes, *fixes[0]))
@@ -212,7 +199,7 @@ def test_the_orientation_aligner_puts_gravity_along_y(rayweld, capture, tagged, 
         "--image_path",
         tagged / "images",
     )
-    run(rayweld, "model_orientation_aligner", *words, "--method", method)
+    rayweld.colmap("model_orientation_aligner", *words, "--method", method)
     found, true = (
         views(path)[1][0].cam_from_world().rotation.matrix()
         for path in (tmp_path, capture / "truth")

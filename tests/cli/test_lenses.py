@@ -1,7 +1,5 @@
 """All of COLMAP's lens models, with pycolmap as the oracle."""
 
-import subprocess
-
 import numpy as np
 import pycolmap
 import pytest
@@ -16,12 +14,6 @@ FAMILIES = [
     *("FULL_OPENCV", "FOV", "SIMPLE_DIVISION", "EUCM", "SIMPLE_FISHEYE"),
     *("THIN_PRISM_FISHEYE", "RAD_TAN_THIN_PRISM_FISHEYE"),
 ]
-
-
-def stand_in(rayweld, *words):
-    command = [rayweld.path + "-colmap", *map(str, words), "--device", rayweld.device]
-    result = subprocess.run(command, capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
 
 
 def write_exact_model(folder, camera):
@@ -72,7 +64,7 @@ def test_undistortion_gives_what_a_pinhole_sees(rayweld, tmp_path, model):
     write_exact_model(tmp_path / "in", camera)
     room.shoot(tmp_path / "photos", camera, [pycolmap.Rigid3d()])
     paths = ("--image_path", tmp_path / "photos", "--input_path", tmp_path / "in")
-    stand_in(rayweld, "image_undistorter", *paths, "--output_path", tmp_path / "out")
+    rayweld.colmap("image_undistorter", *paths, "--output_path", tmp_path / "out")
     result = pycolmap.Reconstruction(tmp_path / "out/sparse")
     assert result.compute_num_observations() == 200
     assert mean_error_px(result) < 1e-6  # So the features were unprojected as pycolmap does it.
@@ -188,9 +180,9 @@ def test_the_stand_in_maps_with_a_wide_lens(rayweld, tmp_path, model):
     truth = room.shoot(tmp_path / "in", room.camera_of(model), room.walk(7))
     database, photos = ("--database_path", tmp_path / "db"), ("--image_path", tmp_path / "in")
     flags = ("--ImageReader.camera_model", model, "--SiftExtraction.max_num_features", 800)
-    stand_in(rayweld, "feature_extractor", *database, *photos, *flags)
-    stand_in(rayweld, "exhaustive_matcher", *database)
-    stand_in(rayweld, "mapper", *database, *photos, "--output_path", tmp_path / "sparse")
+    rayweld.colmap("feature_extractor", *database, *photos, *flags)
+    rayweld.colmap("exhaustive_matcher", *database)
+    rayweld.colmap("mapper", *database, *photos, "--output_path", tmp_path / "sparse")
     centres, turns_deg = room.pose_errors(pycolmap.Reconstruction(tmp_path / "sparse/0"), truth)
     assert centres < 0.01
     assert turns_deg < 0.2

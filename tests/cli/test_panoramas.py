@@ -12,7 +12,6 @@ import pytest
 import room
 from PIL import Image
 from poses import mean_error_px
-from test_lenses import stand_in
 
 WIDTH, HEIGHT = 1024, 512
 SPHERE = room.camera_of("EQUIRECTANGULAR", WIDTH, HEIGHT)
@@ -251,14 +250,14 @@ def test_a_video(rayweld, ffmpeg, tmp_path):
 def test_the_stand_in(rayweld, carried, tmp_path, flags):
     database, photos = ("--database_path", tmp_path / "db"), ("--image_path", carried[0])
     few = ("--SiftExtraction.max_num_features", 1500)
-    stand_in(rayweld, "feature_extractor", *database, *photos, *few, *flags)
-    stand_in(rayweld, "exhaustive_matcher", *database)
-    stand_in(rayweld, "mapper", *database, *photos, "--output_path", tmp_path / "sparse")
+    rayweld.colmap("feature_extractor", *database, *photos, *few, *flags)
+    rayweld.colmap("exhaustive_matcher", *database)
+    rayweld.colmap("mapper", *database, *photos, "--output_path", tmp_path / "sparse")
     model = pycolmap.Reconstruction(tmp_path / "sparse/0")
     assert lenses_of(model) == ["EQUIRECTANGULAR"]
     assert room.pose_errors(model, carried[1])[0] < 0.01
     paths = ("--input_path", tmp_path / "sparse/0", "--output_path", tmp_path / "dense")
-    stand_in(rayweld, "image_undistorter", *photos, *paths)
+    rayweld.colmap("image_undistorter", *photos, *paths)
     assert pycolmap.Reconstruction(tmp_path / "dense/sparse").num_reg_images() == 8 * 6
     assert not np.asarray(Image.open(tmp_path / "dense/masks/00_down.jpg.png")).all()
 

@@ -13,6 +13,10 @@ import sys
 import pytest
 from manual import BLOCKS, ROOT
 
+sys.path.append(str(ROOT / "tests/cli"))
+import stereo
+import surveys
+
 BUILD = ROOT / "build"
 
 # Shell lines that are not run, by how they start.
@@ -84,6 +88,25 @@ def compile_cpp(*words, cwd):
     run(configured("CMAKE_CXX_COMPILER"), "-std=c++20", f"-I{ROOT}/include", *words, cwd=cwd)
 
 
+def add_rig_and_survey(folder):
+    stereo.shoot(folder / "stereo", frames=4)
+    stereo.write_camchain(folder / "camchain.yaml")
+    (rig,) = of_kind("json")
+    (folder / "rig.json").write_text(rig.code)
+    (folder / "camera.yaml").write_text("camera_matrix: [288, 0, 159.5, 0, 288, 119.5, 0, 0, 1]")
+
+    ground, crs = (47.4, 8.5, 400), "EPSG:32632"
+    fixes = surveys.true_fixes(folder / "demo", ground)
+    flight = shutil.copytree(folder / "photos", folder / "flight")
+    surveys.geotag(flight, fixes)
+    names = sorted(path.name for path in flight.iterdir())
+    places = zip(names, *surveys.on_map(fixes, crs).T, strict=True)
+    surveys.write_list(folder / "geo.txt", crs, places)
+    points = {"a": (-2, -2, 0), "b": (2, -2, 0), "c": (0, 2, 1)}
+    rows = surveys.control_rows(folder / "demo", points, ground, crs)
+    surveys.write_list(folder / "gcp_list.txt", crs, rows)
+
+
 @pytest.fixture(scope="module")
 def inputs(tmp_path_factory):
     """The files that the snippets name."""
@@ -101,6 +124,7 @@ def inputs(tmp_path_factory):
         "app.cc": ROOT / "examples/cudasift_pair.cc",
     }.items():
         shutil.copy(source, folder / name)
+    add_rig_and_survey(folder)
     (folder / "build").symlink_to(BUILD)
     (folder / "my-camera").write_text(f"#!/bin/sh\nhead -c {1920 * 1080 * 3} /dev/zero\n")
     (folder / "my-camera").chmod(0o755)
@@ -115,7 +139,7 @@ def folder(inputs, tmp_path):
 
 
 def test_every_block_is_of_a_kind_that_is_checked_here():
-    kinds = {"sh", "python", "program", "fragment", "cmake", "pairs"}
+    kinds = {"sh", "python", "program", "fragment", "cmake", "pairs", "json"}
     assert {kind_of(block) for block in BLOCKS} == kinds
 
 

@@ -21,6 +21,14 @@ Camera CalibratedCamera(Lens lens, std::span<const double> parameters, std::stri
   return camera;
 }
 
+void CheckLever(const Pose& camera_from_rig, std::string_view owner) {
+  constexpr double kLongest = 1e9;
+  for (const double value : camera_from_rig.translation) {
+    if (!(std::abs(value) < kLongest))
+      Refuse("the translation of {} holds {:g}; write it in metres", owner, value);
+  }
+}
+
 std::vector<RigConfiguration> ReadRigConfigurations(const std::filesystem::path& path,
                                                     std::optional<Lens> lens) {
   return ParseFile(path, [&](const InputFile& file) {

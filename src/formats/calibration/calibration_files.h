@@ -19,4 +19,7 @@ RigConfiguration ParseYamlCalibration(const std::string& yaml, std::optional<Len
 /// Checks the count of the parameters, and that they are finite. `owner` is a name for the message.
 Camera CalibratedCamera(Lens lens, std::span<const double> parameters, std::string_view owner);
 
+/// Refuses a translation that no rig can have, in metres or in millimetres.
+void CheckLever(const Pose& camera_from_rig, std::string_view owner);
+
 }  // namespace rayweld

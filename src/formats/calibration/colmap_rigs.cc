@@ -38,6 +38,7 @@ void ReadMount(const json& entry, std::string_view owner, ConfiguredCamera& came
   if (!translation) return;
   Pose pose;
   std::ranges::copy(*translation, pose.translation.begin());
+  CheckLever(pose, owner);
   if (!rotation) {
     camera.baseline_m = Norm(Vec3d{pose.translation});
     return;

@@ -152,7 +152,8 @@ RigConfiguration KalibrChain(const YAML::Node& root) {
       const Numbers step = NumbersUnder(node, {"T_cn_cnm1"});
       if (step.empty()) camera_from_rig.reset();
       if (camera_from_rig) camera_from_rig = KalibrPose(step, name) * *camera_from_rig;
-      if (camera_from_rig) camera.camera_from_rig = ToPose(*camera_from_rig);
+      if (camera_from_rig)
+        CheckLever(camera.camera_from_rig.emplace(ToPose(*camera_from_rig)), name);
     }
     rig.cameras.push_back(std::move(camera));
   }

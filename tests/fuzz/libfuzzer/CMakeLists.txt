@@ -33,6 +33,10 @@ add_fuzzer(bal Bal
           src/platform/nvidia_card.cc
   LIBRARIES z bz2)
 add_fuzzer(bmp Bmp SOURCES src/codecs/by_format/bmp.cc src/codecs/codecs.cc)
+add_fuzzer(calibration Calibration
+  SOURCES ${models} src/formats/calibration/calibration_files.cc src/formats/calibration/colmap_rigs.cc
+          src/formats/calibration/yaml.cc
+  LIBRARIES yaml-cpp)
 add_fuzzer(colmap_binary ColmapBinary SOURCES ${models})
 add_fuzzer(colmap_text ColmapText SOURCES ${models} src/formats/colmap/text.cc src/ingest/pairs/pair_list.cc)
 add_fuzzer(database Database SOURCES compat/colmap/database/database.cc compat/colmap/database/sqlite.cc
