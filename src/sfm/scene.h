@@ -35,8 +35,9 @@ struct Scene {
   std::map<int, Pose> mounts;
   std::vector<int> refined_mounts;  ///< The cameras among those whose mount was not given.
   bool is_in_metres = false;
-  /// Empty for global shutters, and else one for each image. A prior's `view` is an image.
+  /// Empty for global shutters, and else one for each image.
   std::vector<Velocity> velocities;
+  /// A `view` is an image, and the deviations are weighed against one observation in each frame.
   std::vector<VelocityPrior> velocity_priors;
   bool has_assumed_readout = false;
 

@@ -10,13 +10,13 @@ namespace {
 using namespace rayweld;
 
 TEST_F(Api, PanoramasAreRecognisedAsFarAsTheRuleAllows) {
-  RenderCapture(context(), folder(),
+  RenderCapture(context(), folder().path(),
                 {.photos = 2,
                  .cameras = {CentredCamera(Lens::kEquirectangular, 640, 320, 0),
                              CentredCamera(Lens::kSimplePinhole, 640, 320, 500)}});
   const auto found = [&](Panoramas rule) {
     std::vector<bool> is_panorama;
-    ExtractFromPhotos(context(), folder(), ListPhotos(folder()),
+    ExtractFromPhotos(context(), folder().path(), ListPhotos(folder().path()),
                       {.sift = {.max_features = 50}, .panoramas = rule},
                       [&](const ExtractedPhoto& photo) {
                         EXPECT_EQ(photo.features.keypoints.size(), 50);

@@ -1,4 +1,4 @@
-#include <cmath>
+#include <algorithm>
 #include <vector>
 
 #include "api/user.h"

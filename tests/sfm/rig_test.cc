@@ -46,7 +46,7 @@ double TurnErrorDeg(const Model& model, const Rigid3d& truth) {
 }
 
 TEST_P(RigTest, AStereoRigGivesMetresAndPlacesABlankPhoto) {
-  Hall hall({.cameras_from_rig = {{}, Beside()},
+  Hall hall({.cameras_from_rig = {Rigid3d(), Beside()},
              .lag = [](int frame, int camera) -> std::optional<double> {
                if (frame == 3 && camera == 0) return std::nullopt;
                return frame == 7 && camera == 1 ? NAN : 0;
@@ -62,7 +62,7 @@ TEST_P(RigTest, AStereoRigGivesMetresAndPlacesABlankPhoto) {
 }
 
 TEST_P(RigTest, EstimatesARigOfWhichOnlyTheBaselineIsKnown) {
-  Hall hall({.cameras_from_rig = {{}, Beside()}});
+  Hall hall({.cameras_from_rig = {Rigid3d(), Beside()}});
   EXPECT_FALSE(hall.Map(context()).models.at(0).is_in_metres);
   hall.capture.rigs[0].cameras[1].baseline_m = Norm(Beside().translation);
   const Mapping mapping = hall.Map(context());
@@ -73,7 +73,7 @@ TEST_P(RigTest, EstimatesARigOfWhichOnlyTheBaselineIsKnown) {
 }
 
 TEST_P(RigTest, JoinsCamerasThatNeverOverlap) {
-  Hall hall({.cameras_from_rig = {{}, Behind()}});
+  Hall hall({.cameras_from_rig = {Rigid3d(), Behind()}});
   const Mapping estimated = hall.Map(context());
   EXPECT_LT(TurnErrorDeg(Whole(estimated, hall), Behind()), 0.1);
   EXPECT_THAT(estimated.warnings, IsEmpty());
@@ -86,7 +86,7 @@ TEST_P(RigTest, JoinsCamerasThatNeverOverlap) {
 TEST_P(RigTest, JoinsTwoFisheyesBackToBack) {
   const Camera fisheye = CentredCamera(Lens::kOpenCvFisheye, 1000, 1000, 280);
   const Rigid3d back = StandingAt({0, 0, -0.03}, {0, std::numbers::pi - 0.01, 0});
-  const Hall hall({.cameras_from_rig = {{}, back}, .cameras = {fisheye, fisheye}});
+  const Hall hall({.cameras_from_rig = {Rigid3d(), back}, .cameras = {fisheye, fisheye}});
   const Mapping mapping = hall.Map(context());
   EXPECT_LT(TurnErrorDeg(Whole(mapping, hall), back), 0.1);
   EXPECT_THAT(mapping.warnings, IsEmpty());
@@ -96,7 +96,7 @@ TEST_P(RigTest, ACarShowsItsCamerasRotationsButNotTheirHeights) {
   const auto drive = [](double t) {
     return StandingAt({t - 1.5, 0, 0.4 * std::sin(1.5 * t)}, {0, 0.3 * std::cos(1.5 * t), 0});
   };
-  const Hall hall({.cameras_from_rig = {{}, Behind()}, .path = drive});
+  const Hall hall({.cameras_from_rig = {Rigid3d(), Behind()}, .path = drive});
   const Mapping mapping = hall.Map(context());
   ASSERT_THAT(mapping.models, SizeIs(1));
   EXPECT_LT(TurnErrorDeg(mapping.models[0], Behind()), 0.3);
@@ -104,7 +104,7 @@ TEST_P(RigTest, ACarShowsItsCamerasRotationsButNotTheirHeights) {
 }
 
 TEST_P(RigTest, AStraightLineShowsNeitherTheRigNorTheScale) {
-  Hall hall({.cameras_from_rig = {{}, Behind()},
+  Hall hall({.cameras_from_rig = {Rigid3d(), Behind()},
              .path = [](double t) { return StandingAt({t - 1.5, 0, 0}, {}); }});
   const Mapping unknown = hall.Map(context());
   EXPECT_THAT(unknown.models, SizeIs(2));
@@ -117,7 +117,7 @@ TEST_P(RigTest, AStraightLineShowsNeitherTheRigNorTheScale) {
 }
 
 TEST_P(RigTest, AnInvertedPoseIsNamedAndEstimated) {
-  Hall hall({.cameras_from_rig = {{}, Beside()}});
+  Hall hall({.cameras_from_rig = {Rigid3d(), Beside()}});
   hall.capture.rigs[0].cameras[1].camera_from_rig = ToPose(Inverse(Beside()));
   const Mapping mapping = hall.Map(context());
   EXPECT_THAT(mapping.warnings, HasRigWarning("its inverse fits"));
@@ -125,7 +125,7 @@ TEST_P(RigTest, AnInvertedPoseIsNamedAndEstimated) {
 }
 
 TEST_P(RigTest, APoseThatIsADegreeOffIsRefined) {
-  Hall hall({.cameras_from_rig = {{}, Beside()}});
+  Hall hall({.cameras_from_rig = {Rigid3d(), Beside()}});
   hall.capture.rigs[0].cameras[1].camera_from_rig =
       ToPose(StandingAt({}, {Radians(1), 0, 0}) * Beside());
   const Mapping mapping = hall.Map(context());
@@ -135,7 +135,7 @@ TEST_P(RigTest, APoseThatIsADegreeOffIsRefined) {
 
 TEST_P(RigTest, PhotosThatAreOutOfStepAreNamedAndPlacedAlone) {
   const auto late_from = [](int first, int last) {
-    Hall hall({.cameras_from_rig = {{}, Beside()}, .lag = [=](int frame, int camera) {
+    Hall hall({.cameras_from_rig = {Rigid3d(), Beside()}, .lag = [=](int frame, int camera) {
                  return camera == 1 && frame >= first && frame <= last ? 1.0 + frame % 2 : 0.0;
                }});
     hall.GiveThePoses();
@@ -155,7 +155,7 @@ TEST_P(RigTest, PhotosThatAreOutOfStepAreNamedAndPlacedAlone) {
 }
 
 TEST_P(RigTest, RefusesFramesThatDoNotFitTheRig) {
-  Hall hall({.cameras_from_rig = {{}, Beside()}, .frames = 2});
+  Hall hall({.cameras_from_rig = {Rigid3d(), Beside()}, .frames = 2});
   hall.capture.images[1].frame = 0;
   EXPECT_THAT([&] { hall.Map(context()); },
               ThrowsError("0/1 has no frame of its camera's rig, or shares one"));

@@ -23,7 +23,7 @@ double MedianErrorDeg(const Mapping& mapping, const Hall& hall) {
 
 TEST_P(ShutterTest, EstimatesTheReadoutAndItsDirection) {
   for (const Camera& camera : {Rolling(800, 600, {0, 0.05}), Rolling(600, 800, {-0.05, 0})}) {
-    const Hall hall({.cameras_from_rig = {{}}, .cameras = {camera}, .frames = 14});
+    const Hall hall({.cameras_from_rig = {Rigid3d()}, .cameras = {camera}, .frames = 14});
     const Mapping mapping = hall.Map(context(), kRolling);
     const Model& model = mapping.models.at(0);
     EXPECT_FALSE(model.has_assumed_readout);
@@ -40,7 +40,7 @@ TEST_P(ShutterTest, EstimatesTheReadoutAndItsDirection) {
 }
 
 TEST_P(ShutterTest, SaysThatItAssumedTheReadoutWithoutTimes) {
-  Hall hall({.cameras_from_rig = {{}}, .cameras = {Rolling(800, 600, {0, 0.05})}});
+  Hall hall({.cameras_from_rig = {Rigid3d()}, .cameras = {Rolling(800, 600, {0, 0.05})}});
   for (MapperImage& image : hall.capture.images) image.metadata.taken_s.reset();
   EXPECT_TRUE(hall.Map(context(), kRolling).models.at(0).has_assumed_readout);
   hall.capture.cameras[0].readout_s = {0, 0.05};
@@ -50,7 +50,7 @@ TEST_P(ShutterTest, SaysThatItAssumedTheReadoutWithoutTimes) {
 }
 
 TEST_P(ShutterTest, TheCamerasOfARigEachHaveTheirOwnReadout) {
-  Hall hall({.cameras_from_rig = {{}, StandingAt({0.2, 0, 0}, {0, 0, 0.5})},
+  Hall hall({.cameras_from_rig = {Rigid3d(), StandingAt({0.2, 0, 0}, {0, 0, 0.5})},
              .cameras = {Rolling(800, 600, {0, 0.05}), Rolling(800, 600, {0, 0.025})}});
   hall.GiveThePoses();
   const Mapping mapping = hall.Map(context(), kRolling);
@@ -62,7 +62,7 @@ TEST_P(ShutterTest, TheCamerasOfARigEachHaveTheirOwnReadout) {
 }
 
 TEST_P(ShutterTest, LeavesAGlobalShutterAlone) {
-  const Hall hall({.cameras_from_rig = {{}}});
+  const Hall hall({.cameras_from_rig = {Rigid3d()}});
   const Model with = hall.Map(context(), kRolling).models.at(0);
   const Model without = hall.Map(context()).models.at(0);
   EXPECT_FALSE(with.views[3].velocity.has_value());

@@ -35,6 +35,19 @@ std::vector<int> ChoosePoints(Cpu& cpu, const Scene& scene, int quota) {
   return kept;
 }
 
+/// The scene's are weighed against one observation in each frame, and these against all.
+std::vector<VelocityPrior> VelocityPriors(const Scene& scene, std::span<const int> view_of,
+                                          int observations) {
+  const double factor =
+      std::sqrt(static_cast<double>(scene.velocity_priors.size()) / std::max(observations, 1));
+  std::vector<VelocityPrior> priors;
+  for (const auto& [image, mean, angular, linear] : scene.velocity_priors) {
+    if (scene.poses[image])
+      priors.push_back({view_of[image], mean, factor * angular, factor * linear});
+  }
+  return priors;
+}
+
 }  // namespace
 
 BundleSummary AdjustCameras(const MapperContext& mapper, const AdjustmentPlan& plan, Scene& scene,
@@ -57,12 +70,6 @@ BundleSummary AdjustCameras(const MapperContext& mapper, const AdjustmentPlan& p
   if (!scene.mounts.empty()) {
     problem.rigs = MountedRigs(scene);
     problem.frames = scene.capture.frames;
-  }
-  std::vector<VelocityPrior> velocity_priors;
-  for (VelocityPrior prior : scene.velocity_priors) {
-    if (!scene.poses[prior.view]) continue;
-    prior.view = view_of[prior.view];
-    velocity_priors.push_back(prior);
   }
   const int quota = std::min(
       plan.limits.tracks_per_image,
@@ -114,7 +121,7 @@ BundleSummary AdjustCameras(const MapperContext& mapper, const AdjustmentPlan& p
        .cost_tolerance = plan.limits.cost_tolerance,
        .refined_rig_cameras = scene.refined_mounts,
        .refine_velocities = true,
-       .velocity_priors = velocity_priors});
+       .velocity_priors = VelocityPriors(scene, view_of, offsets.back())});
 
   scene.capture.cameras = problem.cameras;
   ForEachLight(cpu, count, [&](int i) { scene.points[points[i]] = {positions[i]}; });

@@ -10,6 +10,7 @@
 #include <map>
 #include <utility>
 
+#include "sfm/refine/lens_uncertainty.h"
 #include "sfm/refine/refinement.h"
 #include "sfm/refine/triangulation.h"
 #include "sfm/shutter/path_velocities.h"
@@ -26,7 +27,10 @@ constexpr double kShutterErrorPx = 10;
 /// which is some tens of pixels, and the least of the learnt ones, which is far below one.
 constexpr double kWidestMotion = 0.02;
 constexpr double kLeastMotion = 1e-4;
-/// A share of the cost that velocities must get below. Photos from a tripod keep 0.96 and more.
+/// What a frame's observations are worth against its prior. They err together where the lens model
+/// falls short, and at their full number they would bend a real scene by degrees to explain that.
+constexpr double kIndependentObservations = 100;
+/// A share of the cost that velocities must get below. Photos from a tripod keep 0.97 and more.
 constexpr double kShutterCostShare = 0.93;
 constexpr AdjustmentLimits kShutterTrial{1, 600, 20, 1e-3};
 constexpr std::array<RefinementRound, 3> kShutterRounds{{
@@ -73,7 +77,7 @@ class ShutterFitter {
   bool Fit() {
     const Tracks tracks = EstablishTracks(mapper_, VerifyByPoses(mapper_, scene_, kShutterErrorPx));
     Triangulate(mapper_, tracks, kShutterErrorPx, scene_);
-    const double global_cost = Adjust(Calibrate::kFocalAndDistortion, kShutterTrial);
+    const double global_cost = Adjust(Calibrate::kEverything, kShutterTrial);
 
     // Where a photo does not show its motion, as on a straight drive, only a given time says it.
     for (int camera = 0; camera < std::ssize(is_given_); ++camera) {
@@ -85,8 +89,7 @@ class ShutterFitter {
     SetPriors({kWidestMotion, kWidestMotion});
     for (const VelocityPrior& prior : scene_.velocity_priors)
       scene_.velocities[prior.view] = prior.mean;
-    const double cost = Adjust(Calibrate::kFocalAndDistortion, kShutterTrial);
-    if (getenv("RSDBG")) fprintf(stderr, "share %.3f\n", cost / global_cost);
+    const double cost = Adjust(Calibrate::kEverything, kShutterTrial);
     if (!(cost < kShutterCostShare * global_cost)) return false;
 
     for (const RefinementRound& round : kShutterRounds) {
@@ -127,13 +130,14 @@ class ShutterFitter {
 
   /// The deviations are of the motion in one readout, as kWidestMotion is.
   void SetPriors(const Pair& deviations) {
+    const double noise_px = std::max(EstimateNoisePx(mapper_.matched, scene_), kLeastNoisePx);
     scene_.velocity_priors.clear();
     std::vector<bool> is_done(scene_.capture.frames.size());
     for (int image = 0; image < scene_.images(); ++image) {
       const std::optional<int> frame = scene_.FrameOf(image);
       if (!scene_.poses[image] || (frame && is_done[*frame])) continue;
       if (frame) is_done[*frame] = true;
-      const double factor = kKeypointErrorsPerPx / mapper_.matched.pixel_unit / ReadoutOf(image);
+      const double factor = std::sqrt(kIndependentObservations) / noise_px / ReadoutOf(image);
       scene_.velocity_priors.push_back({image, Expected(image), factor * units_[0] * deviations[0],
                                         factor * units_[1] * deviations[1]});
     }
@@ -163,12 +167,10 @@ class ShutterFitter {
                            Vec3d{Expected(prior.view).*kParts[part]};
         sum += SquaredNorm(rest) * Square(ReadoutOf(prior.view) / units_[part]);
       }
-      deviations[part] = std::max(
-          std::sqrt(sum / 3 / static_cast<double>(scene_.velocity_priors.size())), kLeastMotion);
+      deviations[part] =
+          std::clamp(std::sqrt(sum / 3 / static_cast<double>(scene_.velocity_priors.size())),
+                     kLeastMotion, kWidestMotion);
     }
-    if (getenv("RSDBG"))
-      fprintf(stderr, "slopes %.3f %.3f dev %.5f %.5f\n", slopes_[0][0], slopes_[0][1],
-              deviations[0], deviations[1]);
     return deviations;
   }
 
