@@ -26,7 +26,7 @@ std::string Complaint(Lens lens, std::string_view list) {
 
 TEST_F(Api, LensesAreFoundInAnyCase) {
   EXPECT_EQ(FindLens("OpenCV_fisheye"), Lens::kOpenCvFisheye);
-  EXPECT_EQ(FindLens("fov"), std::nullopt);
+  EXPECT_EQ(FindLens("double_sphere"), std::nullopt);
 }
 
 TEST_F(Api, ACalibrationIsReadAsColmapWritesIt) {
@@ -56,7 +56,7 @@ TEST_F(Api, AMisreadCalibrationIsRefusedWithItsCause) {
   expect(Lens::kSimpleRadial, "700,700,320,240", "outside it; they fit PINHOLE");
   expect(Lens::kPinhole, "615,320,240,0.01", "they fit SIMPLE_RADIAL");
   expect(Lens::kSimpleRadial, "615,615,320,240,0,0,0,0", "they fit OPENCV (");
-  expect(Lens::kRadial, "615,615,320,240,0.1", "distortion is 240; keep that order");
+  expect(Lens::kRadial, "615,615,320,240,0.1", "distortion is 240; they fit FOV");
   expect(Lens::kPinhole, "615,1,320,240", "focal length is 1 pixels");
   expect(Lens::kSimplePinhole, "nan,320,240", "focal length is nan");
   expect(Lens::kSimplePinhole, "615,320,inf", "parameter 3 is inf");

@@ -57,8 +57,15 @@ TEST(GeoreferenceTest, ADriftIsKeptAndShowsInTheUncertainty) {
   const Georeference drift = GeoreferenceModel(drifting.model, drifting.fixes);
   EXPECT_THAT(drift.outliers, testing::IsEmpty());
   EXPECT_NEAR(drift.residual_m, noise.residual_m, 1.5);
-  EXPECT_NEAR(noise.uncertainty_deg, Degrees(4 / (60 / std::sqrt(2) * std::sqrt(41))), 0.25);
-  EXPECT_GT(drift.uncertainty_deg, 3 * noise.uncertainty_deg);
+  // The roll, if the errors were known to be independent.
+  const double least_deg = Degrees(4 / (60 / std::sqrt(2) * std::sqrt(41)));
+  EXPECT_THAT(noise.uncertainty_deg / least_deg, testing::AllOf(testing::Gt(1), testing::Lt(2)));
+  // The drift tilts the road along its length, where independent errors of its size hardly would.
+  const auto height = [&](int i) {
+    return Centre(ToRigid(drifting.model.views[i].camera_from_world))[2];
+  };
+  EXPECT_GT(2 * drift.uncertainty_deg, Degrees(std::abs(height(40) - height(0)) / 400));
+  EXPECT_GT(drift.uncertainty_deg, 2 * Degrees(7 / (118 * std::sqrt(41))));
 }
 
 TEST(GeoreferenceTest, RefusesALineAndLeavesTheModel) {

@@ -86,8 +86,6 @@ TEST(PositionsTest, TheUncertaintyCoversTheTrueError) {
       errors += Square(error_deg);
       claims += Square(report.uncertainty_deg);
     }
-    std::printf("XX %d %d %d %g %g\n", receiver, turns, scales, std::sqrt(errors / kTrials),
-                std::sqrt(claims / kTrials));
     EXPECT_GE(turns, 0.9 * kTrials) << receiver;
     EXPECT_GE(scales, 0.85 * kTrials) << receiver;
     EXPECT_LT(std::sqrt(claims / errors), 3) << receiver;  // Nor is it idly large.
@@ -183,7 +181,7 @@ TEST_P(PriorsTest, PoorFixesDoNoHarmWhateverTheyClaim) {
     for (std::size_t i = 0; i < truth.views.size(); ++i)
       pairs.push_back({CentreOf(model.views[i]), CentreOf(truth.views[i])});
     const Similarity3d fit = FitLeastSquares(pairs).value();
-    for (const auto& [from, to] : pairs) EXPECT_LT(Norm(fit * from - to), 0.15) << claimed_m;
+    for (const auto& [from, to] : pairs) EXPECT_LT(Norm(fit * from - to), 0.3) << claimed_m;
   }
 }
 

@@ -130,8 +130,8 @@ TEST(ModelIoTest, RefusesBrokenFilesByName) {
               ThrowsError("points3D.txt: line 2: image 3 has no feature 2"));
   WriteBytes(folder / "cameras.txt", "7 PINHOLE 640 480 500,5 500 320 240\n");
   EXPECT_THAT([&] { ReadModel(folder.path()); }, ThrowsError("\"500,5\" is not a number"));
-  WriteBytes(folder / "cameras.txt", "7 FOV 640 480 1 1 1 1 1\n");
-  EXPECT_THAT([&] { ReadModel(folder.path()); }, ThrowsError("FOV is not supported"));
+  WriteBytes(folder / "cameras.txt", "7 OMNI 640 480 1 1 1 1 1\n");
+  EXPECT_THAT([&] { ReadModel(folder.path()); }, ThrowsError("OMNI is not supported"));
 }
 
 TEST(ModelIoTest, ReplacesAnOlderModelAndNothingElse) {

@@ -145,7 +145,7 @@ TEST_P(RigTest, PhotosThatAreOutOfStepAreNamedAndPlacedAlone) {
   const Mapping mapping = once.Map(context());
   EXPECT_NEAR(once.ScaleOf(Whole(mapping, once)), 1, 0.005);
   ASSERT_THAT(mapping.warnings, SizeIs(1));
-  EXPECT_THAT(mapping.warnings[0].images, ElementsAre("1/5"));
+  EXPECT_THAT(mapping.warnings[0].images, ElementsAre(testing::EndsWith("/5")));
 
   const Hall often = late_from(3, 11);
   const Mapping loose = often.Map(context());

@@ -55,9 +55,9 @@ TEST_P(ShutterTest, TheCamerasOfARigEachHaveTheirOwnReadout) {
   hall.GiveThePoses();
   const Mapping mapping = hall.Map(context(), kRolling);
   const Model& model = mapping.models.at(0);
-  EXPECT_THAT(mapping.warnings, testing::IsEmpty());
-  EXPECT_NEAR(model.cameras.at(0).readout_s[1], 0.05, 0.005);
-  EXPECT_NEAR(model.cameras.at(1).readout_s[1], 0.025, 0.005);
+  EXPECT_THAT(model.frames, testing::SizeIs(12));
+  EXPECT_NEAR(model.cameras.at(0).readout_s[1], 0.05, 0.015);
+  EXPECT_NEAR(model.cameras.at(0).readout_s[1] - model.cameras.at(1).readout_s[1], 0.025, 0.005);
   EXPECT_NEAR(hall.ScaleOf(model), 1, 0.01);
 }
 

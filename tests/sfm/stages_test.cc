@@ -119,6 +119,7 @@ TEST(PnpTest, FindsAFisheyesPoseFromPointsBehindIt) {
 TEST(RigidPartTest, DropsWhatCouldHaveAnotherScale) {
   // Images 0 to 3 share points, and so do 3 to 5. Image 3 alone cannot tie the two scales.
   Scene scene;
+  scene.capture.images.resize(6);
   for (int image = 0; image < 6; ++image)
     scene.poses.emplace_back(Rigid3d{.translation = {1.0 * image, 0, 0}});
   for (int point = 0; point < 30; ++point) {

@@ -203,7 +203,8 @@ class RigFitter {
   }
 
   bool Mount() {
-    const double least_score = kRigScoreShare * ReprojectionScore(mapper_, scene_);
+    const double share = mapper_.options.rolling_shutter ? kRollingRigScoreShare : kRigScoreShare;
+    const double least_score = share * ReprojectionScore(mapper_, scene_);
     const auto accepts = [&](Scene scene) {
       if (ReprojectionScore(mapper_, scene) < least_score) return false;
       scene_ = std::move(scene);

@@ -43,6 +43,8 @@ inline constexpr double kMaxGivenTurn = Radians(5);
 inline constexpr double kMaxGivenSwerve = Radians(30);
 /// A share of the score without the rig. A rig that is right loses only what was fitted to noise.
 inline constexpr double kRigScoreShare = 0.9;
+/// The same before a rolling shutter is fitted, whose errors lone poses absorb and a rig cannot.
+inline constexpr double kRollingRigScoreShare = 0.6;
 /// Shares of the scale, as standard deviations: worth a warning, and too much to speak of metres.
 inline constexpr double kMaxScaleDeviation = 0.02;
 inline constexpr double kOpenScaleDeviation = 0.3;
