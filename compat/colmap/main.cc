@@ -19,33 +19,47 @@ struct Command {
 
 constexpr auto kCommands = std::to_array<Command>({
     {"feature_extractor", ExtractFeatures, "--database_path FILE --image_path DIR"},
-    {"rig_configurator", ConfigureRigs, "--database_path FILE --rig_config_path FILE"},
     {"exhaustive_matcher", MatchExhaustively, "--database_path FILE"},
     {"sequential_matcher", MatchSequentially, "--database_path FILE"},
     {"vocab_tree_matcher", MatchByRetrieval, "--database_path FILE"},
-    {"spatial_matcher", MatchByPosition, "--database_path FILE"},
     {"mapper", Map, "--database_path FILE --image_path DIR --output_path DIR"},
     {"global_mapper", Map, "--database_path FILE --image_path DIR --output_path DIR"},
-    {"pose_prior_mapper", MapWithPriors, "--database_path FILE --image_path DIR --output_path DIR"},
     {"bundle_adjuster", AdjustModel, "--input_path DIR --output_path DIR"},
     {"image_undistorter", UndistortImages, "--image_path DIR --input_path DIR --output_path DIR"},
     {"model_converter", ConvertModel,
      "--input_path DIR --output_path PATH --output_type BIN|TXT|PLY"},
+    {"model_analyzer", AnalyzeModel, "--path DIR"},
+});
+
+constexpr auto kPlacingCommands = std::to_array<Command>({
+    {"rig_configurator", ConfigureRigs, "--database_path FILE --rig_config_path FILE"},
+    {"spatial_matcher", MatchByPosition, "--database_path FILE"},
+    {"pose_prior_mapper", MapWithPriors, "--database_path FILE --image_path DIR --output_path DIR"},
     {"model_aligner", AlignModel,
      "--input_path DIR --output_path DIR --ref_images_path FILE --alignment_max_error X"},
     {"model_orientation_aligner", AlignOrientation, "--input_path DIR --output_path DIR"},
-    {"model_analyzer", AnalyzeModel, "--path DIR"},
 });
 
 /// COLMAP 3.13, which the help claims to be, lacks it.
 constexpr Command kCalibrator{"view_graph_calibrator", CalibrateFocalLengths,
                               "--database_path FILE"};
 
+const Command& FindCommand(std::string_view name) {
+  using Group = std::span<const Command>;
+  for (const Group group : {Group(kCommands), Group(kPlacingCommands), Group(&kCalibrator, 1)}) {
+    const auto found = std::ranges::find(group, name, &Command::name);
+    if (found != group.end()) return *found;
+  }
+  Refuse("{} is not offered; see -h, or use COLMAP for it", name);
+}
+
 void PrintHelp() {
   // nerfstudio takes the version from the word after "COLMAP".
   fmt::print("COLMAP 3.13.0 stand-in: rayweld-colmap {}\n\nUsage: rayweld-colmap COMMAND FLAGS\n\n",
              Version());
-  for (const auto& [name, run, needs] : kCommands) fmt::print("  {:<27}{}\n", name, needs);
+  for (const auto& [name, run, needs] : kCommands) fmt::print("  {:<20}{}\n", name, needs);
+  fmt::print("\nFor rigs and positions:\n");
+  for (const auto& [name, run, needs] : kPlacingCommands) fmt::print("    {:<27}{}\n", name, needs);
   fmt::print("\nFrom COLMAP 4: {} {}\n", kCalibrator.name, kCalibrator.needs);
   fmt::print(
       "\nOther flags are COLMAP's, old or new; docs/colmap.md lists those that are honoured.\n");
@@ -61,12 +75,9 @@ void Run(std::span<char* const> words) {
     PrintHelp();
     Exit(0);
   }
-  const auto* command = std::ranges::find(kCommands, words[0], &Command::name);
-  if (words[0] == kCalibrator.name) command = &kCalibrator;
-  if (command == kCommands.end())
-    Refuse("{} is not offered; see -h, or use COLMAP for it", words[0]);
+  const Command& command = FindCommand(words[0]);
   Call call(words.subspan(1));
-  command->run(call);
+  command.run(call);
   call.console.ClearBar();
   Exit(0);
 }

@@ -6,24 +6,14 @@ on a GPU are worked on there, in the order of their library's current stream.
 
 from . import _core
 from . import job as job
+from . import rigs as rigs
 from . import tracking as tracking
 from ._bundle import BundleOptions, BundleResult, bundle_adjust
 from ._cg import CgResult, solve_cg
 from ._errors import ArgumentError, DeviceError, Error, OutOfMemoryError, ReadError, WriteError
 from ._features import Features, Matches, SiftExtractor, SiftOptions, extract_sift, match
 from ._images import convert, gaussian_blur
-from ._models import (
-    BalProblem,
-    Camera,
-    Model,
-    Rig,
-    RigFrame,
-    View,
-    read_bal,
-    read_colmap,
-    write_bal,
-    write_colmap,
-)
+from ._models import BalProblem, Camera, Model, View, read_bal, read_colmap, write_bal, write_colmap
 from ._opencv import to_cv_descriptors, to_cv_keypoints, to_cv_matches
 from ._reconstruct import Georeference, Reconstruction, reconstruct
 from ._sessions import gpus, release_memory, set_limits
@@ -50,8 +40,6 @@ __all__ = [
     "RansacOptions",
     "ReadError",
     "Reconstruction",
-    "Rig",
-    "RigFrame",
     "SiftExtractor",
     "SiftOptions",
     "TwoViewFit",

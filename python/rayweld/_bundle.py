@@ -40,13 +40,6 @@ class BundleOptions(TypedDict, total=False):
         max_seconds: None.
         linear_solver: "auto", "cholesky" or "cg".
         precision: "mixed" keeps Jacobians in single precision, and "double" does not.
-        position_priors: Tuples of a view's index, where its camera is believed to stand, and a
-            deviation along each axis.
-        point_priors: The same for points.
-        refined_rig_cameras: Indices of cameras whose pose in their rig is refined.
-        refine_velocities: False. For the views that have one.
-        velocity_priors: Tuples of a view's index, a velocity as in `View`, and an angular and a
-            linear deviation.
     """
 
     loss: Literal["squared", "huber", "cauchy"]
@@ -64,6 +57,21 @@ class BundleOptions(TypedDict, total=False):
     max_seconds: float | None
     linear_solver: Literal["auto", "cholesky", "cg"]
     precision: Literal["mixed", "double"]
+
+
+class RigBundleOptions(BundleOptions, total=False):
+    """The further options of `bundle_adjust`, for a `Model`.
+
+    Attributes:
+        position_priors: Tuples of a view's index, where its camera is believed to stand, and a
+            deviation along each axis.
+        point_priors: The same for points.
+        refined_rig_cameras: Indices of cameras whose pose in their rig is refined.
+        refine_velocities: False. For the views that have one.
+        velocity_priors: Tuples of a view's index, a velocity as in `View`, and an angular and a
+            linear deviation.
+    """
+
     position_priors: Sequence[tuple[int, Sequence[float], Sequence[float]]]
     point_priors: Sequence[tuple[int, Sequence[float], Sequence[float]]]
     refined_rig_cameras: Sequence[int]
@@ -92,7 +100,7 @@ def bundle_adjust(
     *,
     device: str = "auto",
     progress: Progress | None = None,
-    **options: Unpack[BundleOptions],
+    **options: Unpack[RigBundleOptions],
 ) -> BundleResult[Problem]:
     """Minimise the reprojection error by Levenberg-Marquardt, and return an adjusted copy.
 
@@ -100,7 +108,7 @@ def bundle_adjust(
         problem: A `Model` or a `BalProblem`.
         device: "auto", "cpu", "cuda" or "cuda:N".
         progress: Called on this thread with a stage's name, how much is done, and its total.
-        **options: See `BundleOptions`.
+        **options: See `BundleOptions` and `rayweld.rigs.RigBundleOptions`.
     """
     if isinstance(problem, BalProblem):
         bal = packed_bal(problem)

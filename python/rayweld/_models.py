@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import copy
 import html
 import importlib
 import os
 import tempfile
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -59,7 +60,7 @@ class Camera:
     """In COLMAP's order: one or two focal lengths, cx, cy, then the distortion. A panorama has
     only its width and height."""
     id: int = 1
-    readout_s: tuple[float, float] = (0, 0)
+    readout_s: tuple[float, float] = field(default=(0, 0), init=False)
     """Of a rolling shutter: the time from left to right, and from top to bottom."""
 
 
@@ -98,9 +99,9 @@ class View:
     translation: NDArray[np.float64]
     pixels: NDArray[np.float64]
     """(N, 2): every feature, with or without a point."""
-    frame: int | None = None
+    frame: int | None = field(default=None, init=False)
     """An index into `Model.frames`, if a rig took it."""
-    velocity: NDArray[np.float64] | None = None
+    velocity: NDArray[np.float64] | None = field(default=None, init=False)
     """(2, 3) with a rolling shutter: angular in rad/s and linear, in the world's axes."""
 
     @property
@@ -132,12 +133,12 @@ class Model:
     """(P + 1,): where each point's observations start."""
     observations: NDArray[np.int32]
     """(K, 2): an index into `views`, and one into that view's `pixels`."""
-    rigs: list[Rig] = field(default_factory=list)
+    rigs: list[Rig] = field(default_factory=list, init=False)
     """They are ignored where the views' poses contradict them."""
-    frames: list[RigFrame] = field(default_factory=list)
-    is_in_metres: bool = False
+    frames: list[RigFrame] = field(default_factory=list, init=False)
+    is_in_metres: bool = field(default=False, init=False)
     """By a rig's known baseline."""
-    has_assumed_readout: bool = False
+    has_assumed_readout: bool = field(default=False, init=False)
     """Whether the readout times are only a usual value, which scales the velocities."""
 
     def track(self, point: int) -> NDArray[np.int32]:
@@ -192,7 +193,13 @@ class BalProblem:
 
 def model_from_fields(fields: tuple[Any, ...]) -> Model:
     cameras, views, *arrays, (rigs, frames, is_in_metres, has_assumed_readout) = fields
-    model = Model([Camera(*each) for each in cameras], [View(*each) for each in views], *arrays)
+    model = Model([], [], *arrays)
+    for *given, readout_s in cameras:
+        model.cameras.append(Camera(*given))
+        model.cameras[-1].readout_s = readout_s
+    for *given, frame, velocity in views:
+        model.views.append(View(*given))
+        model.views[-1].frame, model.views[-1].velocity = frame, velocity
     model.rigs = [Rig(*rig) for rig in rigs]
     model.frames = [RigFrame(*frame) for frame in frames]
     model.is_in_metres, model.has_assumed_readout = is_in_metres, has_assumed_readout
@@ -216,9 +223,9 @@ def packed_model(model: Model) -> Model:
     views = []
     for i, view in enumerate(model.views):
         _require_type(view, f"views[{i}]", View)
-        pixels = host_rows(view.pixels, f"views[{i}].pixels", "float64", 2)
-        views.append(replace(view, pixels=pixels))
-    return Model(
+        views.append(copy.copy(view))
+        views[-1].pixels = host_rows(view.pixels, f"views[{i}].pixels", "float64", 2)
+    packed = Model(
         list(model.cameras),
         views,
         host_rows(model.points, "points", "float64", 3),
@@ -227,11 +234,10 @@ def packed_model(model: Model) -> Model:
         host_rows(model.point_ids, "point_ids", "uint64"),
         host_rows(model.track_offsets, "track_offsets", "int32"),
         host_rows(model.observations, "observations", "int32", 2),
-        list(model.rigs),
-        list(model.frames),
-        model.is_in_metres,
-        model.has_assumed_readout,
     )
+    packed.rigs, packed.frames = list(model.rigs), list(model.frames)
+    packed.is_in_metres, packed.has_assumed_readout = model.is_in_metres, model.has_assumed_readout
+    return packed
 
 
 def _indices(value: object, name: str, count: int) -> NDArray[np.int32]:

@@ -205,8 +205,10 @@ def test_adjusts_a_colmap_model_and_keeps_its_ids(rayweld, tmp_path, lens):
 
 
 def test_refuses_another_lens_by_name(cpu, tmp_path):
-    synthetic_model(tmp_path / "in", "FOV", [900, 910, 512, 384, 0.1])
-    assert "FOV" in cpu.run("adjust", tmp_path / "in", "-o", tmp_path / "out", status=2).stderr
+    (tmp_path / "cameras.txt").write_text("1 OMNI 1024 768 900 910 512 384 0.1\n")
+    for name in ("images.txt", "points3D.txt"):
+        (tmp_path / name).touch()
+    assert "OMNI" in cpu.run("adjust", tmp_path, "-o", tmp_path / "out", status=2).stderr
 
 
 @pytest.mark.parametrize("seed", [5, 8])

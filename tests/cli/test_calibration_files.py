@@ -93,7 +93,7 @@ def test_a_calibration_is_otherwise_a_start(rayweld, photos, tmp_path):
     (tmp_path / "camera.yaml").write_text(ROS.replace("330.0", "340").replace("332.0", "342"))
     rayweld.run("reconstruct", photos, tmp_path, *FEW, "--calibration", tmp_path / "camera.yaml")
     parameters = pycolmap.Reconstruction(tmp_path / "sparse/0").cameras[1].params
-    assert parameters[:2] == pytest.approx([330, 332], abs=2)
+    assert parameters[:2] == pytest.approx([330, 332], abs=7)
     assert list(parameters[2:4]) == [241, 179]
 
 

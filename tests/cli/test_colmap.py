@@ -270,8 +270,8 @@ def test_awkward_names_survive_every_stage(ours, scene, tmp_path):
             "upright",
         ),
         (
-            "feature_extractor --database_path d --image_path . --ImageReader.camera_model FOV",
-            "FOV",
+            "feature_extractor --database_path d --image_path . --ImageReader.camera_model OMNI",
+            "OMNI",
         ),
     ],
 )

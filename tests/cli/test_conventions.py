@@ -25,7 +25,7 @@ def test_info_names_the_device(rayweld):
         ([], "name a command"),
         (["reconstruct", "photos"], "OUT"),
         (["reconstruct", "photos", ""], "OUT"),
-        (["reconstruct", "a", "b", "--camera-model", "FOV"], "FOV"),
+        (["reconstruct", "a", "b", "--camera-model", "OMNI"], "OMNI"),
         (["info", "--colour"], "--colour"),
         (["info", "--threads", "0"], "threads is 0"),
         (["info", "--device", "gpu"], "--device is gpu"),

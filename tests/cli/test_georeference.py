@@ -73,7 +73,8 @@ def test_a_missing_hemisphere_is_refused_or_doubted(job, capture):
 
 
 def test_without_altitudes_gravity_gives_the_tilt(job, capture):
-    geotag(job.photos, true_fixes(capture, (50, 10, 0)), change={5: None, 6: None})
+    noise = np.random.default_rng(1).normal(0, 1e-5, (6, 3))  # About a metre.
+    geotag(job.photos, true_fixes(capture, (50, 10, 0)) + noise, change={5: None, 6: None})
     fit = job.run("--georeference", "--orient", "none")["georeference"]
     assert (fit["tilt_from"], fit["origin"]["altitude"]) == ("scene", None)
     assert "comes from gravity" in job.messages
@@ -130,9 +131,9 @@ def test_a_list_of_positions_replaces_the_photos_own(job, capture, tmp_path, crs
 
 
 def test_two_flights_with_a_jump_in_altitude_stay_level(rayweld, shared, tmp_path):
-    tool = [sys.executable, shared / "tools/hard_cases.py", "two-flights", tmp_path]
+    tool = [sys.executable, shared / "tools/hard_cases.py", "two-flights", tmp_path / "case"]
     subprocess.run(tool, check=True, capture_output=True)
-    words = ("reconstruct", tmp_path / "images", tmp_path / "out", "--max-features", 1500)
+    words = ("reconstruct", tmp_path / "case/images", tmp_path / "out", "--max-features", 1500)
     fit = rayweld.json(*words, "--georeference")["georeference"]
     assert [flight["first"] for flight in fit["flights"]] == ["0000.jpg", "0006.jpg"]
     assert fit["flights"][1]["height_offset_m"] == pytest.approx(15, abs=1.5)

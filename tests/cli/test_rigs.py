@@ -100,8 +100,9 @@ def test_adjusting_a_rig_that_is_turned_wrongly(rayweld, solved, tmp_path, choic
     wrong = pycolmap.Rigid3d(pycolmap.Rotation3d([0, 0, 0.02]), [0, 0, 0]) * RIGHT_FROM_LEFT
     rig.set_sensor_from_rig(*rig.non_ref_sensors, wrong)
     model.write(tmp_path)
-    rayweld.run("adjust", tmp_path, "-o", tmp_path, "--rigs", choice, "--fix-intrinsics", "all")
-    result = pycolmap.Reconstruction(tmp_path)
+    out = tmp_path / "out"
+    rayweld.run("adjust", tmp_path, "-o", out, "--rigs", choice, "--fix-intrinsics", "all")
+    result = pycolmap.Reconstruction(out)
     assert (mean_error_px(result) > 0.5) == (choice == "keep")
     if choice == "ignore":
         assert result.num_frames() == result.num_images()
@@ -155,7 +156,7 @@ def test_the_stand_in_maps_a_database_with_rigs(rayweld, shot, tmp_path, writer)
     rayweld.colmap("mapper", *database, "--image_path", shot[0], "--output_path", tmp_path)
     model = checked(tmp_path / "0", shot[1])
     with pycolmap.Database.open(database[1]) as theirs:
-        assert {each.rig_id: each for each in theirs.read_all_rigs()}.keys() == model.rigs.keys()
+        assert [each.rig_id for each in theirs.read_all_rigs()] == list(model.rigs)
         for frame in theirs.read_all_frames():
             assert frame.data_ids == model.frames[frame.frame_id].data_ids
 
@@ -180,4 +181,5 @@ def test_the_stand_in_takes_a_rig_from_a_model_without_one(cpu, shot, tmp_path):
     model = pycolmap.Reconstruction(tmp_path / "rig")
     assert model.num_reg_frames() == 6
     found = stereo.right_from_left(model).translation / stereo.scale_of(model, shot[1])
-    assert found == pytest.approx(RIGHT_FROM_LEFT.translation, abs=0.02)
+    # The error of each guessed focal length moves its camera along its axis.
+    assert found[:2] == pytest.approx(RIGHT_FROM_LEFT.translation[:2], abs=0.02)

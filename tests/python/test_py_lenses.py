@@ -17,8 +17,8 @@ room = pytest.importorskip("room")
     ("lens", "size", "options"),
     [
         ("EQUIRECTANGULAR", (800, 400), {}),
-        ("EUCM", (480, 360), {"camera_model": "EUCM"}),
-        ("FOV", (480, 360), {"camera_model": "FOV", "camera_params": "220,221,241,179,0.9"}),
+        ("EUCM", (480, 360), {"lens": "EUCM"}),
+        ("FOV", (480, 360), {"lens": "FOV", "camera_parameters": [220, 221, 240.5, 178.5, 0.9]}),
     ],
 )
 def test_arrays_give_a_model_that_pycolmap_reads(tmp_path, lens, size, options):

@@ -20,12 +20,6 @@ void Add(std::map<std::int64_t, PosePrior>& priors, std::int64_t image, const Po
 
 std::map<std::int64_t, PosePrior> ReadPosePriors(const Sqlite& sqlite) {
   std::map<std::int64_t, PosePrior> priors;
-  if (sqlite.HasColumn("images", "prior_tx")) {
-    sqlite.Query("SELECT image_id, prior_tx, prior_ty, prior_tz FROM images", {},
-                 [&](const Row& row) {
-                   Add(priors, row.Integer(0), {{row.Real(1), row.Real(2), row.Real(3)}});
-                 });
-  }
   const auto add = [&](const Row& row) {
     const std::vector<double> position = row.Array<double>(1);
     const std::vector<double> covariance = row.Array<double>(3);
@@ -52,6 +46,13 @@ std::map<std::int64_t, PosePrior> ReadPosePriors(const Sqlite& sqlite) {
         add);
   } else if (sqlite.HasColumn("pose_priors", "position")) {
     sqlite.Query("SELECT image_id, position, coordinate_system, NULL FROM pose_priors", {}, add);
+  }
+  // COLMAP 4 leaves the columns of 3.8 as they are, whatever becomes of its own table.
+  if (priors.empty() && sqlite.HasColumn("images", "prior_tx")) {
+    sqlite.Query("SELECT image_id, prior_tx, prior_ty, prior_tz FROM images", {},
+                 [&](const Row& row) {
+                   Add(priors, row.Integer(0), {{row.Real(1), row.Real(2), row.Real(3)}});
+                 });
   }
   return priors;
 }
