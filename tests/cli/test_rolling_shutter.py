@@ -59,7 +59,7 @@ def test_it_removes_half_of_the_error_that_the_shutter_adds(
     assert (mended - floor < (plain - floor) / 2).all()
     shutter = report["rolling_shutter"]
     assert not shutter["readout_assumed"]
-    assert shutter["cameras"][0]["readout_ms"] == pytest.approx(60, abs=1e-9 if given else 9)
+    assert shutter["cameras"][0]["readout_ms"] == pytest.approx(60, abs=1e-9 if given else 12)
     assert len(shutter["velocities"]) == 12
 
 

@@ -46,13 +46,27 @@ constexpr double kMaxReadoutDeviation = 0.15;
 /// The angular and then the linear part.
 constexpr std::array kParts{&Velocity::angular_rad_s, &Velocity::linear};
 
-/// Least squares of velocities on those along the path.
 struct Regression {
   double products = 0;
   double squares = 0;
   int images = 0;
 
   double slope() const { return images >= kMinPathImages && squares > 0 ? products / squares : 0; }
+};
+
+/// Least squares of velocities on those along the path, mostly by their changes from frame to
+/// frame: a steady motion only shears or flattens the scene, which the photos hardly show.
+struct PathRegression : Regression {
+  void Add(const Vec3d& along, const Vec3d& found) {
+    constexpr double kSteadyWeight = 0.01;
+    const auto [last_along, last_found] = last.value_or(std::pair(along, found));
+    products += Dot(along - last_along, found - last_found) / 2 + kSteadyWeight * Dot(along, found);
+    squares += SquaredNorm(along - last_along) / 2 + kSteadyWeight * SquaredNorm(along);
+    last = {along, found};
+    ++images;
+  }
+
+  std::optional<std::pair<Vec3d, Vec3d>> last;
 };
 
 class ShutterFitter {
@@ -143,18 +157,16 @@ class ShutterFitter {
     }
   }
 
-  /// Sets the slopes, and returns the deviations about them.
+  /// Sets the slopes, and returns the deviations about them. Those are measured from one frame to
+  /// the next, since a scene that is being flattened shifts all velocities alike.
   Pair Learn() {
     paths_ = DifferentiatePaths(scene_);
     regressions_.clear();
     for (const VelocityPrior& prior : scene_.velocity_priors) {
       const std::optional<Velocity>& along = paths_.of_image[prior.view];
       for (int part = 0; along && part < 2; ++part) {
-        Regression& sums = regressions_[GroupOf(scene_.CameraOf(prior.view))][part];
-        sums.products +=
-            Dot(Vec3d{*along.*kParts[part]}, Vec3d{scene_.velocities[prior.view].*kParts[part]});
-        sums.squares += SquaredNorm(Vec3d{*along.*kParts[part]});
-        ++sums.images;
+        regressions_[GroupOf(scene_.CameraOf(prior.view))][part].Add(
+            {*along.*kParts[part]}, {scene_.velocities[prior.view].*kParts[part]});
       }
     }
     for (const auto& [group, parts] : regressions_)
@@ -162,10 +174,13 @@ class ShutterFitter {
     Pair deviations{};
     for (int part = 0; part < 2; ++part) {
       double sum = 0;
+      std::optional<Vec3d> before;
       for (const VelocityPrior& prior : scene_.velocity_priors) {
-        const Vec3d rest = Vec3d{scene_.velocities[prior.view].*kParts[part]} -
-                           Vec3d{Expected(prior.view).*kParts[part]};
-        sum += SquaredNorm(rest) * Square(ReadoutOf(prior.view) / units_[part]);
+        const Vec3d rest = (Vec3d{scene_.velocities[prior.view].*kParts[part]} -
+                            Vec3d{Expected(prior.view).*kParts[part]}) *
+                           (ReadoutOf(prior.view) / units_[part]);
+        sum += SquaredNorm(rest - before.value_or(rest)) / 2;
+        before = rest;
       }
       deviations[part] =
           std::clamp(std::sqrt(sum / 3 / static_cast<double>(scene_.velocity_priors.size())),
@@ -242,7 +257,7 @@ class ShutterFitter {
   std::vector<bool> is_given_;  ///< Each camera's readout time.
   std::map<int, int> group_of_;
   std::map<int, Pair> slopes_;  ///< By group, as are the regressions.
-  std::map<int, std::array<Regression, 2>> regressions_;
+  std::map<int, std::array<PathRegression, 2>> regressions_;
 };
 
 }  // namespace
