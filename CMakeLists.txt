@@ -26,7 +26,7 @@ target_compile_features(rayweld PUBLIC cxx_std_20)
 
 # In dependency order; see docs/architecture.md.
 foreach(layer base math platform runtime image codecs formats video sift match retrieval geometry
-        sparse bundle synthetic sfm georeference localize ingest corners export job)
+        sparse bundle synthetic sfm georeference localize ingest corners dense export job)
   add_subdirectory(src/${layer})
 endforeach()
 

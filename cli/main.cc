@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cmath>
@@ -120,14 +122,20 @@ int Main(std::span<char*> words) {
   CommonOptions options;
   Add(app, CommonArguments(options), "Options of every command");
   std::vector<std::pair<CLI::App*, std::unique_ptr<Command>>> commands;
+  std::string later = "From a model on:";
   for (const auto& make : kCommands) {
     std::unique_ptr<Command> command = make();
     const Usage usage = command->Declare();
     CLI::App* parser = app.add_subcommand(usage.name, usage.summary);
+    if (usage.follows_sparse) {
+      parser->group("");
+      later += fmt::format("\n    {:<26}{}", usage.name, usage.summary);
+    }
     Add(*parser, usage.arguments, "Options", std::ranges::count(words, std::string_view("-h")) > 0);
     Add(*parser, CommonArguments(options), "Options of every command");
     commands.emplace_back(parser, std::move(command));
   }
+  app.footer(later);
 
   try {
     app.parse(static_cast<int>(words.size()), words.data());

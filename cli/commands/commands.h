@@ -10,6 +10,7 @@ namespace rayweld::cli {
 std::unique_ptr<Command> MakeAdjust();
 std::unique_ptr<Command> MakeBlur();
 std::unique_ptr<Command> MakeDemo();
+std::unique_ptr<Command> MakeDensify();
 std::unique_ptr<Command> MakeExtract();
 std::unique_ptr<Command> MakeInfo();
 std::unique_ptr<Command> MakeMatch();
@@ -17,7 +18,7 @@ std::unique_ptr<Command> MakeReconstruct();
 std::unique_ptr<Command> MakeTrack();
 
 /// In the order that --help shows.
-inline constexpr std::array kCommands{MakeReconstruct, MakeDemo,   MakeExtract, MakeMatch,
-                                      MakeTrack,       MakeAdjust, MakeBlur,    MakeInfo};
+inline constexpr std::array kCommands{MakeReconstruct, MakeDemo, MakeExtract, MakeMatch,  MakeTrack,
+                                      MakeAdjust,      MakeBlur, MakeInfo,    MakeDensify};
 
 }  // namespace rayweld::cli

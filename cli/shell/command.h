@@ -36,6 +36,7 @@ struct Usage {
   std::string name;
   std::string summary;
   std::vector<Argument> arguments;
+  bool follows_sparse = false;  ///< The help lists it apart, as one that starts from a model.
 };
 
 class Command {

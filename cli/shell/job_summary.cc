@@ -140,6 +140,17 @@ void PrintSummary(Console& console, const fs::path& out, const PhotoReconstructi
 
 }  // namespace
 
+void PrintDense(Console& console, const DenseResult& dense, const fs::path& out) {
+  double total = 0;
+  for (const auto& [stage, seconds] : dense.seconds) {
+    console.Detail(fmt::format("{:<20}{:8.3f} s", stage, seconds));
+    total += seconds;
+  }
+  console.Say(fmt::format(
+      "{}: {} depth maps, {} points{} in {:.2f} s", out.string(), dense.views, dense.points,
+      dense.triangles > 0 ? fmt::format(" and {} triangles", dense.triangles) : "", total));
+}
+
 Status Summarise(Console& console, const JobResult& job, const fs::path& out, Json& result) {
   const PhotoReconstruction& outcome = job.reconstruction;
   result = Json::parse(job.report_json);
@@ -160,8 +171,10 @@ Status Summarise(Console& console, const JobResult& job, const fs::path& out, Js
     }
     PrintSummary(console, out, outcome, result);
   }
+  if (job.dense) PrintDense(console, *job.dense, out / "dense");
+  if (job.dense && job.dense->failure) result["error"] = *job.dense->failure;
   Warn(console, job.notices);
-  return outcome.failure ? Status::kFailed : Status::kDone;
+  return result.contains("error") ? Status::kFailed : Status::kDone;
 }
 
 }  // namespace rayweld::cli

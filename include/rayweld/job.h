@@ -12,6 +12,7 @@
 #include <variant>
 #include <vector>
 
+#include "rayweld/densify.h"
 #include "rayweld/keyframes.h"
 #include "rayweld/photos.h"
 #include "rayweld/pose_error.h"
@@ -66,6 +67,11 @@ struct JobOptions {
   KeyframeOptions video;
   StagingHook before_staging;
   bool tum = false;  ///< Also writes trajectory.txt, as a job with a rig always does.
+  /// Goes on as Densify does, with the first model and into `dense`. So does `mesh`.
+  bool dense = false;
+  bool mesh = false;
+  std::optional<int> max_side_px;  ///< These two as in DenseOptions.
+  std::optional<int> max_triangles;
 };
 
 /// One of several sources, if it is a video.
@@ -90,6 +96,7 @@ struct JobResult {
       notices;  ///< Such as of a damaged video. They do not change the verdict.
   double total_seconds = 0;
   std::string report_json;  ///< As in report.json.
+  std::optional<DenseResult> dense;
 };
 
 /// Photos that give no model are a `failure` of the reconstruction, not an exception. A file in the

@@ -25,6 +25,9 @@ struct UndistortOptions {
   std::optional<std::filesystem::path> masks;  ///< The photos' own, as for FindMask.
   Subfolders subfolders = Subfolders::kKeep;
   std::optional<std::filesystem::path> mask;  ///< One for all photos, beside their own.
+  /// An upright photo from a pinhole keeps its whole frame and its principal point. Not with
+  /// downscales.
+  bool keeps_pinholes = false;
 };
 
 /// Throws unless UndistortPhotos would accept these arguments. For a check before a long job.

@@ -1,7 +1,8 @@
 find_package(nlohmann_json REQUIRED GLOBAL)
+find_package(TinyGLTF REQUIRED GLOBAL)
 
 rayweld_add_layer(export JOIN_CXX USES codecs formats georeference
-                  LIBRARIES TBB::tbb nlohmann_json::nlohmann_json)
+                  LIBRARIES TBB::tbb nlohmann_json::nlohmann_json TinyGLTF::TinyGLTF)
 # Nearly all of these is the JSON library, which compiles in half the time at this level.
 set_source_files_properties(undistort/image_names.cc report/plan.cc report/report.cc transforms.cc
   PROPERTIES COMPILE_OPTIONS -O1)

@@ -6,12 +6,14 @@
 
 #include "base/require.h"
 #include "georeference/survey.h"
+#include "job/dense/densify.h"
 #include "job/earlier_frame.h"
 #include "job/motion.h"
 #include "job/photos.h"
 #include "job/report_json.h"
 #include "job/sources.h"
 #include "job/staged_photos.h"
+#include "platform/output/hidden_names.h"
 #include "platform/system_calls.h"
 #include "rayweld/output_folder.h"
 #include "runtime/backend.h"
@@ -53,6 +55,19 @@ PhotoOptions WithStore(const std::optional<fs::path>& out, const JobOptions& opt
   return photos;
 }
 
+std::optional<DenseOptions> DenseOptionsOf(const JobOptions& options) {
+  if (!options.dense && !options.mesh) return std::nullopt;
+  return DenseOptions{.max_side_px = options.max_side_px.value_or(DenseOptions().max_side_px),
+                      .mesh = options.mesh,
+                      .max_triangles = options.max_triangles,
+                      .masks = options.photos.masks,
+                      .mask = options.photos.mask,
+                      .seed = options.photos.seed,
+                      .store = options.store == StoreUse::kAuto
+                                   ? std::nullopt
+                                   : std::optional(options.store == StoreUse::kYes)};
+}
+
 /// All that needs no lock on the output folder, so that a mistake does not even make it.
 void CheckOptions(const JobInput& input, const Sources& sources, const std::optional<fs::path>& out,
                   const JobOptions& options) {
@@ -67,6 +82,11 @@ void CheckOptions(const JobInput& input, const Sources& sources, const std::opti
   const bool keeps_store = options.store == StoreUse::kYes && !options.photos.store;
   Require(out || !(options.undistort || options.text || options.tum || keeps_store),
           "undistort, text, tum and store are written into the output folder; pass one");
+  const std::optional<DenseOptions> dense = DenseOptionsOf(options);
+  Require(dense || !(options.max_side_px || options.max_triangles),
+          "--max-size and --max-triangles need --dense or --mesh, as their keywords do; add one");
+  Require(out || !dense, "dense and mesh are written into the output folder; pass one");
+  if (dense && out) CheckDensify(*out / "dense", *dense);
   if (const auto undistort = OutputOf(options).undistort; undistort && out) {
     CheckUndistort(SourceOf(input, sources), *out, *undistort);
   }
@@ -109,7 +129,8 @@ class Job {
         rendered != nullptr ? std::optional(Render(rendered->capture)) : std::nullopt;
     const bool only_renders = rendered != nullptr && rendered->render_only;
     const bool has_outcome = !only_renders && (!sources_.is_one_clip() || TakeFrames());
-    if (has_outcome) Stage(Reconstruct());
+    const fs::path photos = has_outcome ? Reconstruct() : fs::path();
+    if (has_outcome) Stage(photos);
     if (only_renders) result_.is_written = out_.has_value();
 
     const std::vector<Model>& models = result_.reconstruction.models;
@@ -117,6 +138,7 @@ class Job {
     result_.total_seconds = Seconds();
     result_.report_json = ReportJson(context_, result_, options_.photos, has_outcome);
     if (result_.is_written) Commit(has_outcome);
+    if (result_.is_written && !models.empty()) GoOnToDense(photos);
     return std::move(result_);
   }
 
@@ -246,6 +268,29 @@ class Job {
     out.Commit();
     if (result_.reconstruction.models.empty()) return;
     std::ranges::move(WarnOfTrainerCaches(out.folder()), std::back_inserter(result_.notices));
+  }
+
+  /// The sparse result is in place by now, so that an interrupt keeps it.
+  void GoOnToDense(const fs::path& photos) {
+    const fs::path out = out_.value() / "dense";
+    const std::optional<DenseOptions> options = DenseOptionsOf(options_);
+    if (!options || result_.reconstruction.failure) {
+      if (fs::exists(out / "fused.ply")) {
+        result_.notices.push_back(
+            fmt::format("{} is of an earlier model; run with --dense or --mesh again, or delete it",
+                        out.string()));
+      }
+      return;
+    }
+    const bool were_staged = photos.lexically_proximate(*out_).begin()->string() == kStageName;
+    const DenseResult& dense = result_.dense.emplace(
+        Densify(context_, result_.reconstruction.models.front(),
+                were_staged ? *out_ / StagedPhotos(options_) : photos, out, *options));
+    std::ranges::copy(dense.notices, std::back_inserter(result_.notices));
+    result_.total_seconds = Seconds();
+    result_.report_json = ReportJson(context_, result_, options_.photos, true);
+    WriteWholeFile(Staging().Stage("report.json"), result_.report_json);
+    Staging().Commit();
   }
 
   Context& context_;

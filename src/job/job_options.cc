@@ -4,7 +4,8 @@ namespace rayweld {
 
 std::vector<JobOption> DescribeOptions(JobOptions& options) {
   // A new member stops these from compiling, so that it cannot miss the list below.
-  auto& [photos, store, text, undistort, downscales, video, before_staging, tum] = options;
+  auto& [photos, store, text, undistort, downscales, video, before_staging, tum, dense, mesh,
+         max_side_px, max_triangles] = options;
   auto& [lens, single_camera, camera_parameters, masks, max_features, pairs, georeference,
          store_folder, store_short_runs, gpu_jpeg, seed, orient, mask, strict, fix_intrinsics,
          camera_per_folder, calibration, rig, rolling_shutter, readout_ms, gcp, geo, crs] = photos;
@@ -52,6 +53,13 @@ std::vector<JobOption> DescribeOptions(JobOptions& options) {
       {"crs", "--crs", "The coordinate system of a georeferenced model: EPSG:N or utm", &crs, false,
        false},
       {"tum", "--tum", "Also write trajectory.txt, which evo reads", &tum, true, false},
+      {"dense", "--dense", "Go on to depth maps and a dense cloud, in OUT/dense", &dense, true,
+       false},
+      {"mesh", "--mesh", "Go on to those and a textured mesh", &mesh, true, false},
+      {"max_side_px", "--max-size", "With --dense or --mesh, the longer side of the depth maps",
+       &max_side_px, true, false},
+      {"max_triangles", "--max-triangles", "With --mesh, simplify it to so many", &max_triangles,
+       true, false},
       {"text", "--text", "Also write each model as text", &text},
   };
 }

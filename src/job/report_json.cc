@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "job/dense/densify.h"
 #include "job/georeferencing.h"
 #include "job/motion.h"
 #include "rayweld/system.h"
@@ -99,6 +100,7 @@ std::string ReportJson(Context& context, const JobResult& job, const PhotoOption
   report["rayweld"] = Version();
   if (job.reconstruction.failure) report["error"] = *job.reconstruction.failure;
   if (has_outcome) AddOutcome(job, options, report);
+  if (job.dense) report["dense"] = DenseJson(*job.dense);
   for (const auto& [stage, seconds] : job.reconstruction.seconds)
     report["seconds"][stage] = seconds;
   report["seconds"]["total"] = job.total_seconds;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <tuple>
 #include <utility>
 
 #include "codecs/masks.h"
@@ -39,6 +40,10 @@ Camera Shrunk(const Camera& camera, int max_side_px, int side_multiple) {
   Camera small = CentredCamera(Lens::kPinhole, shrunk(camera.width), shrunk(camera.height), 0);
   small.parameters[0] = camera.parameters[0] * small.width / camera.width;
   small.parameters[1] = camera.parameters[1] * small.height / camera.height;
+  small.parameters[2] +=
+      (camera.parameters[2] - (camera.width - 1) / 2.0) * small.width / camera.width;
+  small.parameters[3] +=
+      (camera.parameters[3] - (camera.height - 1) / 2.0) * small.height / camera.height;
   return small;
 }
 
@@ -132,7 +137,8 @@ class Undistorter {
         names_(UndistortedNames(result_, options.subfolders)),
         has_mask_(result_.views.size()),
         scales_(Scales(options)),
-        max_side_px_(options.max_side_px.value_or(kMaxPhotoSide)) {
+        max_side_px_(options.max_side_px.value_or(kMaxPhotoSide)),
+        keeps_pinholes_(options.keeps_pinholes) {
     result_.cameras.clear();
     for (const View& view : model.views) {
       photos_.push_back(photos / view.name);
@@ -176,11 +182,15 @@ class Undistorter {
     const int orientation = job.photo.metadata.orientation;
     for (int view = faced_.first_views[job.index]; view < faced_.first_views[job.index + 1];
          ++view) {
-      const Pinhole pinhole = FitPinhole(SourceOf(view), orientation, multiple);
+      const auto whole = keeps_pinholes_ && multiple == 1 && !faced_.panorama_from_face[view]
+                             ? AsWholePinhole(SourceOf(view), orientation)
+                             : std::nullopt;
+      const Pinhole pinhole = whole ? *whole : FitPinhole(SourceOf(view), orientation, multiple);
       const Camera camera = Shrunk(pinhole.camera, max_side_px_, multiple);
-      const auto [entry, is_new] = cameras_.try_emplace(
-          {faced_.model.views[view].camera, Orientation{orientation}.transposes()},
-          result_.cameras.size());
+      const auto [entry, is_new] =
+          cameras_.try_emplace({faced_.model.views[view].camera,
+                                Orientation{orientation}.transposes(), pinhole.is_whole},
+                               result_.cameras.size());
       if (is_new) result_.cameras.emplace_back(camera).id = cameras_.size();
       result_.views[view].camera = entry->second;
       is_turned_ |= orientation != 1 || faced_.panorama_from_face[view].has_value();
@@ -240,8 +250,9 @@ class Undistorter {
   bool RenumberRigs() {
     for (Rig& rig : result_.rigs) {
       for (RigCamera& member : rig.cameras) {
-        const auto found = cameras_.find({member.camera, false});
-        if (is_turned_ || found == cameras_.end()) return false;
+        const auto found = cameras_.lower_bound({member.camera, false, false});
+        if (is_turned_ || found == cameras_.end() || std::get<0>(found->first) != member.camera)
+          return false;
         member.camera = found->second;
       }
     }
@@ -249,8 +260,10 @@ class Undistorter {
   }
 
   std::vector<FetchedImage> AtEachScale(const Picture& picture, const ImageView& stored) {
-    const Image full = Remap(context_, stored, SourceOf(picture.view),
-                             faced_.panorama_from_face[picture.view], picture.pinhole);
+    const Image full = picture.pinhole.is_whole
+                           ? ToDevice(context_, stored)
+                           : Remap(context_, stored, SourceOf(picture.view),
+                                   faced_.panorama_from_face[picture.view], picture.pinhole);
     std::vector<FetchedImage> images;
     for (const int scale : scales_) {
       const int width = picture.camera.width / scale;
@@ -303,7 +316,9 @@ class Undistorter {
   bool is_turned_ = false;
   std::set<int> scales_;
   int max_side_px_;
-  std::map<std::pair<int, bool>, int> cameras_;  ///< By source camera and transposition.
+  bool keeps_pinholes_;
+  /// By source camera, transposition and wholeness.
+  std::map<std::tuple<int, bool, bool>, int> cameras_;
 };
 
 std::size_t PhotosInFlight(const Context& context, const Model& model) {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 
@@ -47,6 +48,7 @@ void Console::Show(const Progress& progress) {
   MentionGpu();
   const auto now = std::chrono::steady_clock::now();
   if (!draws_bars_ || (progress.stage == stage_shown_ && now < next_redraw_)) return;
+  if (progress.stage != stage_shown_) stage_began_ = now;
   stage_shown_ = progress.stage;
   next_redraw_ = now + std::chrono::milliseconds(50);
   std::string line = fmt::format("{}{:<16}", kEraseLine, progress.stage);
@@ -56,6 +58,12 @@ void Console::Show(const Progress& progress) {
         std::clamp<std::int64_t>(kCells * progress.done / progress.total, 0, kCells);
     line += fmt::format(" [{:<{}}] {}/{}", std::string(filled, '#'), kCells, progress.done,
                         progress.total);
+    const double seconds = std::chrono::duration<double>(now - stage_began_).count();
+    if (seconds > 2 && progress.done > 0 && progress.done < progress.total) {
+      const auto left = std::lround(seconds * static_cast<double>(progress.total - progress.done) /
+                                    static_cast<double>(progress.done));
+      line += fmt::format(", {}:{:02} left", left / 60, left % 60);
+    }
   } else if (progress.done > 0) {
     line += fmt::format(" {}", progress.done);
   }

@@ -37,6 +37,7 @@ class Console {
   bool draws_bars_;
   const Context* watched_ = nullptr;
   std::string stage_shown_;
+  std::chrono::steady_clock::time_point stage_began_;
   std::chrono::steady_clock::time_point next_redraw_;
 };
 

@@ -5,9 +5,9 @@
 #include <numeric>
 
 #include "geometry/triangulate.h"
+#include "runtime/host/disjoint_sets.h"
 #include "sfm/rig/frames.h"
 #include "sfm/thresholds.h"
-#include "sfm/view_graph/disjoint_sets.h"
 
 namespace rayweld {
 namespace {

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "math/rank.h"
+#include "runtime/host/disjoint_sets.h"
 #include "sfm/checks/consistency.h"
 #include "sfm/checks/photo_warning.h"
 #include "sfm/checks/pose_uncertainty.h"
@@ -11,7 +12,6 @@
 #include "sfm/refine/lens_trials.h"
 #include "sfm/refine/lens_uncertainty.h"
 #include "sfm/rig/frames.h"
-#include "sfm/view_graph/disjoint_sets.h"
 
 namespace rayweld {
 namespace {

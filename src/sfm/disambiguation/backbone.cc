@@ -6,10 +6,10 @@
 #include <functional>
 #include <numeric>
 
+#include "runtime/host/disjoint_sets.h"
 #include "runtime/host/loops.h"
 #include "sfm/disambiguation/neighbour_hints.h"
 #include "sfm/thresholds.h"
-#include "sfm/view_graph/disjoint_sets.h"
 
 namespace rayweld {
 namespace {

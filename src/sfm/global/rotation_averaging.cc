@@ -3,8 +3,8 @@
 #include <Eigen/SparseCholesky>
 #include <algorithm>
 
+#include "runtime/host/disjoint_sets.h"
 #include "sfm/thresholds.h"
-#include "sfm/view_graph/disjoint_sets.h"
 
 namespace rayweld {
 namespace {

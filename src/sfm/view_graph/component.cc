@@ -5,8 +5,8 @@
 #include <map>
 #include <set>
 
+#include "runtime/host/disjoint_sets.h"
 #include "sfm/rig/frames.h"
-#include "sfm/view_graph/disjoint_sets.h"
 
 namespace rayweld {
 namespace {

@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "math/lens_kinds.h"
+#include "runtime/host/disjoint_sets.h"
 #include "sfm/thresholds.h"
 #include "sfm/view_graph/calibration.h"
-#include "sfm/view_graph/disjoint_sets.h"
 #include "sfm/view_graph/wide_lenses.h"
 
 namespace rayweld {
