@@ -12,6 +12,7 @@ rayweld-bench --benchmark_out="$out/cases.json"
 python3 "$bench/python_calls.py" --out "$out/python.json"
 script quality quality
 script process real
+script dense dense
 script pycolmap_peer pycolmap
 script scaling scaling
 script suite suite --seeds 16

@@ -35,7 +35,7 @@ OLDEST = {
 }
 UNPINNED = (
     "ninja cuda-cudart-dev cuda-cudart-static zlib bzip2 libpng libjpeg-turbo libwebp-base "
-    "libexif expat proj libsqlite xxhash yaml-cpp gtest gmock rapidcheck"
+    "libexif expat proj libsqlite xxhash yaml-cpp meshoptimizer gtest gmock rapidcheck"
 )
 CUDA_BETWEEN = ["12.1", "12.2", "12.4", "12.6", "12.8", "12.9"]
 FFMPEGS = ["4.4", "5", "6", "7", "8", "9"]

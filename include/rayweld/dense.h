@@ -43,7 +43,7 @@ std::vector<DepthMap> EstimateDepthMaps(Context& context, const Model& model,
 struct DensePoint {
   std::array<float, 3> position{};
   std::array<float, 3> normal{};  ///< It faces the cameras.
-  float size = 0;                 ///< The side of the patch of surface that one pixel covers.
+  float size = 0;                 ///< The side of a pixel on the surface, or more if it is noisy.
   std::array<std::uint8_t, 3> colour{};
   std::uint8_t views = 0;  ///< How many agree on it.
 };

@@ -37,6 +37,7 @@ void Bind(nb::module_& module) {
   BindModels(module);
   BindSolvers(module);
   BindPhotos(module);
+  BindDense(module);
   BindTracking(module);
 }
 

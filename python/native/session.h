@@ -61,6 +61,7 @@ void BindFeatures(nb::module_& module);
 void BindModels(nb::module_& module);
 void BindSolvers(nb::module_& module);
 void BindPhotos(nb::module_& module);
+void BindDense(nb::module_& module);
 void BindTracking(nb::module_& module);
 
 }  // namespace rayweld::python

@@ -5,6 +5,7 @@ on a GPU are worked on there, in the order of their library's current stream.
 """
 
 from . import _core
+from . import dense as dense
 from . import job as job
 from . import rigs as rigs
 from . import tracking as tracking

@@ -65,6 +65,10 @@ class JobOptions(PhotoOptions, total=False):
         geo: None. The photos' positions: OpenDroneMap's geo.txt.
         crs: None. The coordinate system of a georeferenced model: "EPSG:N" or "utm".
         tum: False. Also writes trajectory.txt, as a job with a rig always does.
+        dense: False. Goes on as `rayweld.dense.densify` does, into the output folder's `dense`.
+        mesh: False. The same, with a textured mesh.
+        max_side_px: None, which is 2000. With either, the longer side of the depth maps.
+        max_triangles: None. With `mesh`, it is simplified to so many.
         text: False. Also writes each model as text.
         keypoints: Your own, by each photo's name within the folder: `Features`, or (N, 2) in the
             pixels of the photo as it is stored, with the top-left one's centre at (0, 0).
@@ -89,6 +93,10 @@ class JobOptions(PhotoOptions, total=False):
     geo: FilePath | None
     crs: str | None
     tum: bool
+    dense: bool
+    mesh: bool
+    max_side_px: int | None
+    max_triangles: int | None
     text: bool
     keypoints: Mapping[str, Features | Array]
     matches: Mapping[tuple[str, str], Matches | Array]

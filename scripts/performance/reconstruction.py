@@ -129,6 +129,21 @@ def other_cameras(cases: Cases) -> Rows:
     return rows
 
 
+def dense(cases: Cases) -> Rows:
+    rows = [["Set", "Views", "Time (s)", "F at 1%", "F at 2%", "Points", "Triangles", "GPU (MB)"]]
+    for family, flag in (("densify", ""), ("mesh", ", with `--mesh`")):
+        for name, case in cases.below(f"process/{family}/").items():
+            scores = [
+                f"{case[key]:.1f}" if key in case else "" for key in ("f_score_1", "f_score_2")
+            ]
+            sizes = [
+                whole(case[key]) if case[key] else ""
+                for key in ("points", "triangles", "device_mb")
+            ]
+            rows.append([name + flag, str(case["views"]), seconds(case), *scores, *sizes])
+    return rows
+
+
 def verdicts(cases: Cases) -> Rows:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     undecidable: Counter[str] = Counter()
@@ -207,6 +222,7 @@ TABLES = (
     real_photos,
     hard_captures,
     other_cameras,
+    dense,
     verdicts,
     colmap_cpu,
     large_sets,

@@ -44,12 +44,14 @@ FusedView Seen(const Viewpoint& own, const Viewpoint& view, int index, const Dep
 void AppendKept(Context& context, FusePixels step, std::vector<DensePoint>& cloud) {
   Buffer<DensePoint> points(context, step.size());
   Buffer<int> offsets = Zeros<int>(context, step.size() + 1);
+  Buffer<int> noise = Zeros<int>(context, 2);
+  step.noise = noise;
   step.points = points;
   step.is_kept = offsets;
   Run(context, step);
   ExclusiveScan(context, offsets);
   Buffer<DensePoint> kept(context, ReadElement(context, offsets.span(), step.size()));
-  Run(context, GatherPoints{points, offsets, kept});
+  Run(context, GatherPoints{noise, points, offsets, kept});
   const std::size_t before = cloud.size();
   if (before + kept.size() > cloud.capacity()) ReserveLarge(cloud, 2 * (before + kept.size()));
   cloud.resize(before + kept.size());

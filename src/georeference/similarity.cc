@@ -45,7 +45,7 @@ std::optional<Similarity3d> FitLevel(std::span<const PointPair> pairs, const Vec
     product += std::complex(a[0], -a[1]) * std::complex(to[0] - mean.to[0], to[1] - mean.to[1]);
     spread += Square(a[0]) + Square(a[1]);
   }
-  if (!(spread > 0 && std::abs(product) > 0)) return std::nullopt;
+  if (!(spread > 0) || !(std::abs(product) > 0)) return std::nullopt;
   Similarity3d fit{std::abs(product) / spread,
                    {RotationFromVector(Vec3d{0, 0, std::arg(product)}) * level}};
   fit.motion.translation = mean.to - fit * mean.from;
@@ -76,7 +76,7 @@ std::optional<Similarity3d> FitLeastSquares(std::span<const PointPair> pairs) {
   Similarity3d fit;
   Eigen::Map<Matrix>(fit.motion.rotation.entries.data()) = left * svd.matrixV().transpose();
   fit.scale = Dot(fit.motion.rotation, covariance) / spread;
-  if (!(fit.scale > 0 && std::isfinite(fit.scale))) return std::nullopt;
+  if (fit.scale <= 0 || !std::isfinite(fit.scale)) return std::nullopt;
   fit.motion.translation = mean.to - fit * mean.from;
   return fit;
 }

@@ -57,7 +57,8 @@ std::optional<std::string> OutOfRange(const Camera& camera) {
   if (camera.lens == Lens::kFov && !(std::abs(k[0]) < std::numbers::pi)) {
     return fmt::format("omega is {:g}, and not an angle below pi radians", k[0]);
   }
-  if (camera.lens == Lens::kEucm && !(k[0] >= 0 && k[0] <= 1 && k[1] > 0)) {
+  const bool suits_eucm = k[0] >= 0 && k[0] <= 1 && k[1] > 0;
+  if (camera.lens == Lens::kEucm && !suits_eucm) {
     return fmt::format("alpha is {:g} and beta {:g}, and not 0 to 1 and above 0", k[0], k[1]);
   }
   return std::nullopt;

@@ -15,5 +15,5 @@ target_compile_options(test-api PRIVATE -O0)
 target_sources(test-api PRIVATE output_test.cc job_test.cc extraction_test.cc lens_parameters_test.cc
                verdict_test.cc)
 target_sources(test-api PRIVATE camera_rig_test.cc)
-target_sources(test-api PRIVATE georeference_test.cc panoramas_test.cc rigs_test.cc)
+target_sources(test-api PRIVATE georeference_test.cc panoramas_test.cc rigs_test.cc dense_test.cc)
 gtest_discover_tests(test-api DISCOVERY_MODE PRE_TEST)

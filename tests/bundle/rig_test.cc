@@ -15,7 +15,7 @@ using testing::Pointwise;
 using FullBundleTest = BackendTest;
 RAYWELD_ON_EVERY_BACKEND(FullBundleTest);
 
-const std::array<BundleOptions, 3> kSolvers{
+const std::array<BundleOptions, 3> solvers{
     {{.linear_solver = LinearSolver::kCholesky},
      {.linear_solver = LinearSolver::kConjugateGradients},
      {.linear_solver = LinearSolver::kCholesky, .precision = Precision::kDouble}}};
@@ -72,7 +72,7 @@ TEST_P(FullBundleTest, FitsEveryRareLensToExactPixels) {
 
 TEST_P(FullBundleTest, AKnownBaselineGivesTheScaleBack) {
   const BundleProblem truth = RigScene();
-  for (const BundleOptions& options : kSolvers) {
+  for (const BundleOptions& options : solvers) {
     BundleProblem problem = Perturbed(truth);
     for (auto& point : problem.points) point = (1.1 * Vec3d{point}).entries;
     for (BundleView& view : problem.views) {
@@ -90,7 +90,7 @@ TEST_P(FullBundleTest, AKnownBaselineGivesTheScaleBack) {
 TEST_P(FullBundleTest, FindsACamerasPoseInItsRig) {
   const BundleProblem truth = RigScene();
   const Pose& true_pose = truth.rigs[0].cameras[1].camera_from_rig;
-  for (BundleOptions options : kSolvers) {
+  for (BundleOptions options : solvers) {
     BundleProblem problem = truth;
     Pose& pose = problem.rigs[0].cameras[1].camera_from_rig;
     pose =
@@ -118,7 +118,7 @@ TEST_P(FullBundleTest, FindsVelocitiesFromShearedPictures) {
                          truth.views[view].velocity.value(), {truth.points[point]})
                 .entries;
   }
-  for (BundleOptions options : kSolvers) {
+  for (BundleOptions options : solvers) {
     BundleProblem problem = truth;
     for (BundleView& view : problem.views) view.velocity = Velocity{};
     options.refine_velocities = true;
@@ -141,7 +141,7 @@ TEST_P(FullBundleTest, PriorsOnCamerasOrPointsMoveTheWholeScene) {
     return (1.02 * place + Vec3d{0.1, 0, -0.2}).entries;
   };
   for (const bool is_on_points : {false, true}) {
-    for (BundleOptions options : kSolvers) {
+    for (BundleOptions options : solvers) {
       for (int i = 0; i < 4; ++i) {
         if (is_on_points) {
           options.point_priors.push_back({i, on_map({truth.points[i]}), {0.01, 0.01, 0.02}});

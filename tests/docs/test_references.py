@@ -55,7 +55,7 @@ def test_the_readme_links_to_every_page():
 
 
 def test_the_manual_names_every_flag_and_no_other():
-    commands = re.findall(r"^  ([a-z]+)  ", help_of(), re.MULTILINE)
+    commands = re.findall(r"^ +([a-z]+)  ", help_of(), re.MULTILINE)
     offered = {flag for command in commands for flag in re.findall(FLAG, help_of(command))}
     named = {flag for page in PAGES for flag in re.findall(FLAG, code_spans_of(page))}
     assert offered - named == {"--output"}  # The manual has it as -o.

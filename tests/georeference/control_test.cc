@@ -15,8 +15,17 @@ using testing::SizeIs;
 
 /// The corners of the field, its middle, and then others.
 std::vector<ControlPoint> Surveyed(const Model& truth, int count, Random& random) {
-  constexpr std::array<Vec2d, 11> kPlaces{
-      {{-50, -40}, {50, -40}, {50, 40}, {-50, 40}, {0, 0}, {0, -35}, {5, 38}, {-45, 3}, {48, -4}, {-25, 18}, {22, -20}}};
+  constexpr std::array<Vec2d, 11> kPlaces{{{-50, -40},
+                                           {50, -40},
+                                           {50, 40},
+                                           {-50, 40},
+                                           {0, 0},
+                                           {0, -35},
+                                           {5, 38},
+                                           {-45, 3},
+                                           {48, -4},
+                                           {-25, 18},
+                                           {22, -20}}};
   std::vector<ControlPoint> points;
   for (int i = 0; i < count; ++i) {
     const Vec3d place{kPlaces[i][0], kPlaces[i][1], 0.1 * i};
@@ -38,6 +47,7 @@ class ControlTest : public BackendTest {
 
   static std::vector<std::string> Rejected(const Georeference& report) {
     std::vector<std::string> names;
+    names.reserve(report.rejected.size());
     for (const auto& [name, image, reason] : report.rejected)
       names.push_back(name + (image ? " in " + *image : ""));
     return names;
@@ -89,6 +99,7 @@ TEST_P(ControlTest, RoughPointsDoNotBendAGoodModel) {
   EXPECT_THAT(report.rejected, IsEmpty());
   EXPECT_NEAR(report.residual_m, std::sqrt(3 - 7.0 / 9), 0.6);
   std::vector<PointPair> pairs;
+  pairs.reserve(model.points.size());
   for (std::size_t i = 0; i < model.points.size(); ++i)
     pairs.push_back({{model.points[i].position}, {truth.points[i].position}});
   TransformModel(model, FitLeastSquares(pairs).value().ToPublic());
@@ -104,8 +115,9 @@ TEST_P(ControlTest, RefusesNorthBeforeEast) {
 RAYWELD_ON_EVERY_BACKEND(ControlTest);
 
 TEST(LayoutTest, AMistypedPointDoesNotMakeALine) {
-  const auto fault = [](std::vector<Vec3d> places) {
+  const auto fault = [](const std::vector<Vec3d>& places) {
     std::vector<ControlPoint> points;
+    points.reserve(places.size());
     for (const Vec3d& place : places) points.push_back({.position = place, .marks = {{}, {}}});
     return FaultOfLayout(points);
   };

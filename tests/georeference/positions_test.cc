@@ -178,6 +178,7 @@ TEST_P(PriorsTest, PoorFixesDoNoHarmWhateverTheyClaim) {
         AlignToPositions(context(), model, Measured(truth, 3, random, claimed_m));
     EXPECT_EQ(report.is_adjusted, claimed_m < 1);
     std::vector<PointPair> pairs;
+    pairs.reserve(truth.views.size());
     for (std::size_t i = 0; i < truth.views.size(); ++i)
       pairs.push_back({CentreOf(model.views[i]), CentreOf(truth.views[i])});
     const Similarity3d fit = FitLeastSquares(pairs).value();

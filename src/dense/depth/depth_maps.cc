@@ -20,23 +20,11 @@
 namespace rayweld::dense {
 namespace {
 
-Tuning ReadTuning() {
-  Tuning t;
-  if (const char* e = getenv("TUNE")) {
-    char* p = const_cast<char*>(e);
-    for (float* f = reinterpret_cast<float*>(&t); *p; ++f) *f = strtof(p, &p);
-  }
-  return t;
-}
-}  // namespace
-Tuning k = ReadTuning();
-namespace {
-
 int CountLevels(std::span<const Viewpoint> views) {
   int side = 0;
   for (const Viewpoint& view : views) side = std::max({side, view.width, view.height});
   int levels = 2;
-  while ((side >> levels) >= k.coarsest_side) ++levels;
+  while ((side >> levels) >= kCoarsestSide) ++levels;
   return levels;
 }
 
@@ -157,7 +145,6 @@ class DepthEstimator {
     const ViewPlan& plan = plans_[view];
     const Viewpoint own = views_[view].AtLevel(level);
     HeldStereo stereo;
-    stereo.k = k;
     const auto image_of = [&](int index) {
       Pyramids::Held image = pyramids_.Get(level, index);
       stereo.owners.push_back(image);
@@ -189,7 +176,7 @@ class DepthEstimator {
     Buffer<Plane> planes = Allocate(level, view);
     rayweld::Run(context_, EnlargePlanes{image, small_image->colours(),
                                          GridAt(level + 1, view, small->data()),
-                                         GridAt(level, view, planes.data()), k});
+                                         GridAt(level, view, planes.data())});
     return planes;
   }
 
@@ -199,28 +186,26 @@ class DepthEstimator {
     const HeldStereo stereo = StereoOf(level, view, level + 1);
     const bool is_coarsest = level == levels_ - 1;
     Random random(seed_, view, level);
-    Buffer<Plane> start = is_coarsest ? ToDevice(context_, FirstPlanes(views_[view].AtLevel(level),
-                                                                       plans_[view], random.Bits()))
-                                      : Enlarged(level, view, stereo.image);
-    Buffer<Plane> planes = Allocate(level, view);
-    Copy(context_, start, planes.span());
-    ImprovePlanes step{.stereo = stereo, .planes = GridAt(level, view, planes.data())};
-    if (!is_coarsest) step.start = GridAt(level, view, start.data());
-    const int iterations = is_coarsest ? k.coarse_iterations
-                           : level > 0 ? k.middle_iterations
-                                       : k.fine_iterations;
+    Buffer<Plane> planes = is_coarsest
+                               ? ToDevice(context_, FirstPlanes(views_[view].AtLevel(level),
+                                                                plans_[view], random.Bits()))
+                               : Enlarged(level, view, stereo.image);
+    ImprovePlanes step{
+        .stereo = stereo, .planes = GridAt(level, view, planes.data()), .is_coarsest = is_coarsest};
+    const int iterations = is_coarsest ? kCoarseIterations : kFineIterations;
     for (int pass = 0; pass < 2 * iterations; ++pass) {
       step.colour = pass % 2;
       step.is_thorough = is_coarsest || (level > 0 && pass < 2);
-      step.step_px = std::ldexp(k.last_step_px, std::min(iterations - 1 - pass / 2, 3));
+      step.step_px = std::ldexp(kLastStepPx, iterations - 1 - pass / 2);
       step.seed = random.Bits();
       rayweld::Run(context_, step);
     }
     if (level > 0) return planes;
     const Pyramids::Held image = pyramids_.Get(0, view);
+    Buffer<Plane> smooth = Allocate(0, view);
     rayweld::Run(context_, SmoothPlanes{stereo, step.planes, image->mask_grid(),
-                                        GridAt(0, view, start.data())});
-    return start;
+                                        GridAt(0, view, smooth.data())});
+    return smooth;
   }
 
   DepthMap Finish(int view) {
@@ -234,11 +219,11 @@ class DepthEstimator {
     map.normals = Image(context_, own.width, own.height, PixelFormat::kRgbFloat);
     const auto grid = [&](auto* data) { return GridAt(0, view, data); };
     rayweld::Run(context_, CheckPlanes{stereo, grid(planes->data()), grid(checked.data())});
-    rayweld::Run(context_, DropSpeckles{grid(checked.data()), grid(kept.data()), k});
+    rayweld::Run(context_, DropSpeckles{grid(checked.data()), grid(kept.data())});
     rayweld::Run(context_,
                  FinishMaps{stereo.image, grid(kept.data()), image->mask_grid(),
                             Cast<float>(own.calibration), GridOf<float>(map.depths.mutable_view()),
-                            GridOf<Vec3f>(map.normals.mutable_view()), k});
+                            GridOf<Vec3f>(map.normals.mutable_view())});
     return map;
   }
 

@@ -13,12 +13,11 @@ struct CheckPlanes {
 
   constexpr int size() const { return planes.size(); }
   HOST_DEVICE void operator()(int i) const {
-    const Tuning& k = stereo.k;
     const Plane own = planes.data[i];
     const int x = i % planes.width;
     const int y = i / planes.width;
     int agreeing = 0;
-    for (int index = 0; index < stereo.source_count && own.support > k.least_support; ++index) {
+    for (int index = 0; index < stereo.source_count && own.support > kLeastSupport; ++index) {
       const Source& source = stereo.sources[index];
       const Vec3f h = source.link.To(x, y, own.q);
       const float u = h[0] / h[2];
@@ -27,11 +26,11 @@ struct CheckPlanes {
       const float rate = source.link.Rate(h);
       const float apart = std::abs(source.InverseDepthAt(u, v) * h[2] - own.q);
       // Without parallax, as in the sky, any great depth agrees.
-      const bool agrees = own.q * rate > k.least_parallax_px && apart * rate < k.agreement_px &&
-                          apart < k.agreement_share * own.q;
+      const bool agrees = own.q * rate > kLeastParallaxPx && apart * rate < kAgreementPx &&
+                          apart < kAgreementShare * own.q;
       agreeing += agrees ? 1 : 0;
     }
-    const int needed = own.support > k.lone_support ? 1 : std::min(2, stereo.source_count);
+    const int needed = own.support > kLoneSupport ? 1 : std::min(2, stereo.source_count);
     checked.data[i] = agreeing >= std::max(needed, 1) ? own : Plane{};
   }
 };
@@ -40,7 +39,6 @@ struct CheckPlanes {
 struct DropSpeckles {
   Grid<const Plane> planes;
   Grid<Plane> kept;
-  Tuning k;
 
   constexpr int size() const { return planes.size(); }
   HOST_DEVICE void operator()(int i) const {
@@ -51,9 +49,9 @@ struct DropSpeckles {
       const int dx = 2 * (cell % kSide - kSide / 2);
       const int dy = 2 * (cell / kSide - kSide / 2);
       const float q = planes.Clamped(i % planes.width + dx, i / planes.width + dy).q;
-      company += std::abs(q - own.At(dx, dy)) < k.agreement_share * own.q ? 1 : 0;
+      company += std::abs(q - own.At(dx, dy)) < kAgreementShare * own.q ? 1 : 0;
     }
-    kept.data[i] = company > k.least_company * kSide * kSide ? own : Plane{};
+    kept.data[i] = company > kLeastCompany * kSide * kSide ? own : Plane{};
   }
 };
 
@@ -66,7 +64,6 @@ struct FinishMaps {
   Mat3f calibration;
   Grid<float> depths;
   Grid<Vec3f> normals;
-  Tuning k;
 
   constexpr int size() const { return planes.size(); }
   HOST_DEVICE void operator()(int i) const {
@@ -92,7 +89,7 @@ struct FinishMaps {
       const float q = planes(x + t * dx, y + t * dy).q;
       if (q == 0) continue;
       const float apart = Contrast(image(x + t * dx, y + t * dy), image(x, y));
-      return {q, t, apart < k.fill_grey};
+      return {q, t, apart < kFillGrey};
     }
     return {};
   }
@@ -122,7 +119,7 @@ struct FinishMaps {
         least = std::min(least, qs[line]);
         most = std::max(most, qs[line]);
       }
-      if (most - least >= k.fill_share * least) continue;
+      if (most - least >= kFillShare * least) continue;
       const float q = (least + most) / 2;
       if (odd >= 2) return {q, slopes[0], slopes[1], 0};
       return {q, (slopes[2] + slopes[3]) / 2, (slopes[2] - slopes[3]) / 2, 0};

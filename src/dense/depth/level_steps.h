@@ -32,7 +32,6 @@ struct EnlargePlanes {
   Colours small_image;
   Grid<const Plane> small;
   Grid<Plane> planes;
-  Tuning k;
 
   constexpr int size() const { return planes.size(); }
   HOST_DEVICE void operator()(int i) const {
@@ -47,12 +46,11 @@ struct EnlargePlanes {
     UNROLL for (int parent = 0; parent < 4; ++parent) {
       const int column = std::min(static_cast<int>(u) + parent % 2, small.width - 1);
       const int row = std::min(static_cast<int>(v) + parent / 2, small.height - 1);
-      const float apart = Contrast(small_image(column, row), image.data[i]) / k.grey_sigma;
+      const float apart = Contrast(small_image(column, row), image.data[i]) / kGreySigma;
       const float weight = 1 / (1 + apart + Square(u - column) + Square(v - row));
       if (weight <= best_weight) continue;
       best_weight = weight;
       best = small(column, row).Moved(u - column, v - row);
-      best.support *= Falloff(Square(apart));
     }
     planes.data[i] = {best.q, best.dx * scale_x, best.dy * scale_y, best.support};
   }
@@ -70,14 +68,13 @@ struct SmoothPlanes {
   HOST_DEVICE void operator()(int i) const {
     constexpr int kRadius = 3;
     constexpr int kMostStride = 6;
-    const Tuning& k = stereo.k;
     const Plane own = rough.data[i];
     planes.data[i] = {};
     if (!(own.q > 0) || (mask.data != nullptr && mask.data[i] == 0)) return;
     const int x = i % planes.width;
     const int y = i / planes.width;
     const auto stride = static_cast<int>(
-        std::min<float>(1 + k.fit_disparity_px / (own.q * stereo.px_per_q), kMostStride));
+        std::min<float>(1 + kFitDisparityPx / (own.q * stereo.px_per_q), kMostStride));
     Mat3f normal = Identity<float, 3>() * 0.05F;
     Vec3f right{};
     for (int row = -kRadius; row <= kRadius; ++row) {
@@ -87,9 +84,9 @@ struct SmoothPlanes {
         if (!rough.Has(x + dx, y + dy)) continue;
         const Plane other = rough(x + dx, y + dy);
         const float above = (other.q - own.At(dx, dy)) * stereo.px_per_q;
-        const float weight = std::max(other.support, 0.0F) * Falloff(Square(above / k.fit_px)) *
-                             Falloff(Contrast(stereo.image(x + dx, y + dy), stereo.image.data[i]) *
-                                     (1 / k.fit_grey));
+        const float weight =
+            std::max(other.support, 0.0F) * Falloff(Square(above / kFitPx)) *
+            Falloff(Contrast(stereo.image(x + dx, y + dy), stereo.image.data[i]) * (1 / kFitGrey));
         const Vec3f terms{1, static_cast<float>(column), static_cast<float>(row)};
         normal += (weight * terms) * Transpose(terms);
         right += (weight * above) * terms;

@@ -29,8 +29,7 @@ struct Patch {
   float grey;
   float texture;  ///< The share of its variance that is not noise, and so the best correlation.
 
-  HOST_DEVICE Patch(const Colours& image, int x, int y, const Tuning& k)
-      : grey(GreyOf(image(x, y))) {
+  HOST_DEVICE Patch(const Colours& image, int x, int y) : grey(GreyOf(image(x, y))) {
     std::array<std::uint32_t, kPatchSamples> colours{};
     if (image.Has(x - 5, y - 5) && image.Has(x + 5, y + 5)) {
       [&]<int... kI>(std::integer_sequence<int, kI...>) {
@@ -45,8 +44,8 @@ struct Patch {
     UNROLL for (int i = 0; i < kPatchSamples; ++i) {
       constexpr float kLeastWeight = 1e-3F;
       pattern[i] = GreyOf(colours[i]) - grey;
-      weights[i] = kLeastWeight + Falloff(Contrast(colours[i], own) * (1 / k.grey_sigma)) *
-                                      Falloff(kRadii[i] * (0.5F / Square(k.space_sigma)));
+      weights[i] = kLeastWeight + Falloff(Contrast(colours[i], own) * (1 / kGreySigma)) *
+                                      Falloff(kRadii[i] * (0.5F / Square(kSpaceSigma)));
     }
     // In quarters, so that the sums fill vectors.
     constexpr int kQuarter = kPatchSamples / 4;
@@ -63,7 +62,7 @@ struct Patch {
     const float share = 1 / sums[0];
     const float mean = sums[1] * share;
     const float variance = std::max(0.0F, sums[2] * share - Square(mean));
-    const float scale = 1 / std::sqrt(variance + k.noise_variance);
+    const float scale = 1 / std::sqrt(variance + kNoiseVariance);
     texture = variance * Square(scale);
     UNROLL for (int i = 0; i < kPatchSamples; ++i) {
       weights[i] *= share;
@@ -88,9 +87,9 @@ struct PatchSums {
   float product;
 };
 
-HOST_DEVICE inline float Correlation(const PatchSums& sums, const Tuning& k) {
+HOST_DEVICE inline float Correlation(const PatchSums& sums) {
   return sums.product /
-         std::sqrt(std::max(0.0F, sums.squares - Square(sums.mean)) + k.noise_variance);
+         std::sqrt(std::max(0.0F, sums.squares - Square(sums.mean)) + kNoiseVariance);
 }
 
 }  // namespace rayweld::dense

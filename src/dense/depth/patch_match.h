@@ -12,8 +12,8 @@ namespace rayweld::dense {
 struct ImprovePlanes {
   Stereo stereo;
   Grid<Plane> planes;
-  Grid<const Plane> start;  ///< From the coarser level. At the coarsest one there is none.
   int colour = 0;
+  bool is_coarsest = false;  ///< Also tries random planes.
   bool is_thorough = false;  ///< Tries planes from further away, in all sources.
   float step_px = 0;         ///< Of disparity, for the refinement.
   std::uint64_t seed = 0;
@@ -54,17 +54,16 @@ class PlaneSearch {
   HOST_DEVICE PlaneSearch(const ImprovePlanes& step, int x, int y)
       : step_(step),
         stereo_(step.stereo),
-        k(step.stereo.k),
         x_(x),
         y_(y),
-        patch_(stereo_.image, x, y, k),
+        patch_(stereo_.image, x, y),
         best_(step.planes(x, y)),
         active_((1U << stereo_.source_count) - 1) {}
 
   /// In pixels of disparity, near this pixel.
   HOST_DEVICE float Distance(const Plane& a, const Plane& b) const {
-    return stereo_.px_per_q * (std::abs(a.q - b.q) +
-                               k.slope_lever_px * (std::abs(a.dx - b.dx) + std::abs(a.dy - b.dy)));
+    return stereo_.px_per_q *
+           (std::abs(a.q - b.q) + kSlopeLeverPx * (std::abs(a.dx - b.dx) + std::abs(a.dy - b.dy)));
   }
 
   HOST_DEVICE Plane Search() {
@@ -82,9 +81,9 @@ class PlaneSearch {
       if (trial >= kNear && trial < kGuess) {
         if (trial >= kFar && !step_.is_thorough) continue;
         plane = Borrow((trial - kNear) % 4, trial >= kFar);
-        if (Distance(plane, best_) < k.settled_px) continue;
+        if (Distance(plane, best_) < kLastStepPx) continue;
       } else if (trial == kGuess) {
-        if (step_.start.data != nullptr) continue;
+        if (!step_.is_coarsest) continue;
         plane = {stereo_.least_q + (spread() + 1) / 2 * (stereo_.most_q - stereo_.least_q), 0, 0,
                  0};
       } else if (trial == kBlend) {
@@ -110,7 +109,6 @@ class PlaneSearch {
       if (trial == kCloser) closer_cost = cost;
       if (trial == kFarther) farther_cost = cost;
     }
-    if (step_.start.data != nullptr) Inherit(step_.start(x_, y_));
     return best_;
   }
 
@@ -132,7 +130,7 @@ class PlaneSearch {
   /// The mean of the adjacent planes on this surface, with the slopes that depths further off show.
   HOST_DEVICE Plane Blend() const {
     constexpr int kReach = 5;
-    const float limit = 2 * k.smoothness_px / stereo_.px_per_q;
+    const float limit = kSameSurfacePx / stereo_.px_per_q;
     Vec<float, 4> sum{best_.q, best_.dx, best_.dy, 1};
     Vec2f rise{};
     Vec2f run{1, 1};
@@ -156,12 +154,11 @@ class PlaneSearch {
   /// parabola needs it.
   HOST_DEVICE float Try(Plane plane, int trial) {
     if (!(plane.q > 0) || (Square(plane.dx) + Square(plane.dy)) * Square(stereo_.focal_px) >
-                              Square(k.most_slant * plane.q)) {
+                              Square(kMostSlant * plane.q)) {
       return kNever;
     }
     // A steep plane could otherwise bridge the step at an edge.
-    const float slant =
-        k.slant_weight * (std::abs(plane.dx) + std::abs(plane.dy)) * stereo_.px_per_q;
+    const float slant = kSlantWeight * (std::abs(plane.dx) + std::abs(plane.dy)) * stereo_.px_per_q;
 
     const float bound = trial == kCloser || trial == kFarther ? kNever : best_cost_;
     float sum = 0;
@@ -175,10 +172,10 @@ class PlaneSearch {
       const auto [ncc, cost] = Compare(plane, stereo_.sources[i]);
       sum += cost;
       top = {std::max(top[0], ncc), std::max(top[1], std::min(top[0], ncc))};
-      if (trial == kCurrent && ncc > k.good_ncc && good_count < k.enough_sources) {
+      if (trial == kCurrent && ncc > kGoodNcc && good_count < kEnoughSources) {
         good |= 1U << i;
         good_sum += cost;
-        if (++good_count == k.enough_sources && !step_.is_thorough) break;
+        if (++good_count == kEnoughSources && !step_.is_thorough) break;
       }
     }
     // A pixel that several views agree on is only refined, and by those.
@@ -214,26 +211,19 @@ class PlaneSearch {
     if (at[2] > 0 && source.image.At(u, v) != nullptr) {
       const Warp warp{at, Column(link.turn, 0) + link.shift * plane.dx,
                       Column(link.turn, 1) + link.shift * plane.dy};
-      ncc = Correlation(Sampler::Sample(patch_, warp, source.image), k);
+      ncc = Correlation(Sampler::Sample(patch_, warp, source.image));
       if (source.planes.data != nullptr) {
         const float apart = std::abs(source.InverseDepthAt(u, v) * at[2] - plane.q);
-        disagreement = std::min(1.0F, apart * stereo_.px_per_q * (1 / k.geometric_px));
+        disagreement = std::min(1.0F, apart * stereo_.px_per_q * (1 / kGeometricPx));
       }
     }
-    const float miss = 1 - std::max(ncc, k.hidden_ncc * patch_.texture);
-    return {ncc, miss * (1 + k.cost_knee) / (std::abs(miss) + k.cost_knee) +
-                     k.geometric_weight * (1 - patch_.texture) * disagreement};
-  }
-
-  /// Where a patch is plain, a larger one may have shown the plane.
-  HOST_DEVICE void Inherit(const Plane& start) {
-    if (std::abs(start.q - best_.q) * stereo_.px_per_q > k.geometric_px) return;
-    best_.support += (1 - patch_.texture) * k.inheritance * start.support;
+    const float miss = 1 - std::max(ncc, kHiddenNcc * patch_.texture);
+    return {ncc, miss * (1 + kCostKnee) / (std::abs(miss) + kCostKnee) +
+                     kGeometricWeight * (1 - patch_.texture) * disagreement};
   }
 
   const ImprovePlanes& step_;
   const Stereo& stereo_;
-  const Tuning& k;
   int x_;
   int y_;
   Patch patch_;

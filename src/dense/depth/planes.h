@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "dense/depth/tuning.h"
+#include "dense/depth/thresholds.h"
 #include "dense/grid.h"
 #include "math/matrix.h"
 
@@ -85,7 +85,6 @@ struct Stereo {
   float px_per_q = 0;  ///< The sources' mean disparity for a unit of inverse depth.
   float least_q = 0;   ///< The range of random guesses.
   float most_q = 0;
-  Tuning k;
 };
 
 /// About exp(-t), for t >= 0.

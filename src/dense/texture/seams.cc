@@ -1,9 +1,10 @@
 #include "dense/texture/seams.h"
 
 #include <algorithm>
-#include <map>
+#include <utility>
 
 #include "dense/texture/raster.h"
+#include "runtime/host/loops.h"
 
 namespace rayweld::dense {
 namespace {
@@ -26,7 +27,7 @@ Vec3f ColourAround(Atlas& atlas, const Node& node) {
   return sum / 16.0F;
 }
 
-std::vector<Seam> FindSeams(Atlas& atlas) {
+std::vector<Seam> FindSeams(Cpu& cpu, Atlas& atlas) {
   std::vector<Seam> seams;
   std::vector<int> first_node(std::ranges::max(atlas.nodes, {}, &Node::vertex).vertex + 1, kNone);
   for (int node = 0; node < std::ssize(atlas.nodes); ++node) {
@@ -34,11 +35,13 @@ std::vector<Seam> FindSeams(Atlas& atlas) {
     if (first == kNone) {
       first = node;
     } else {
-      seams.push_back(
-          {first, node,
-           ColourAround(atlas, atlas.nodes[node]) - ColourAround(atlas, atlas.nodes[first])});
+      seams.push_back({first, node});
     }
   }
+  ForEachLight(cpu, static_cast<int>(seams.size()), [&](int i) {
+    auto& [first, second, step] = seams[i];
+    step = ColourAround(atlas, atlas.nodes[second]) - ColourAround(atlas, atlas.nodes[first]);
+  });
   return seams;
 }
 
@@ -47,15 +50,22 @@ std::vector<Vec3f> FitOffsets(const Atlas& atlas, std::span<const Seam> seams) {
   constexpr int kSweeps = 60;
   constexpr float kHoldOfNode = 1e-3F;  // Against a seam's node.
   struct Border {
+    int other;
     Vec3f steps;
     float length;
   };
-  std::vector<std::map<int, Border>> borders(atlas.charts.size());
+  std::vector<std::vector<Border>> borders(atlas.charts.size());
   for (const auto& [first, second, step] : seams) {
-    const int a = atlas.nodes[first].chart;
-    const int b = atlas.nodes[second].chart;
-    borders[a][b] = {borders[a][b].steps + step, borders[a][b].length + 1};
-    borders[b][a] = {-borders[a][b].steps, borders[a][b].length};
+    borders[atlas.nodes[first].chart].push_back({atlas.nodes[second].chart, step, 1});
+    borders[atlas.nodes[second].chart].push_back({atlas.nodes[first].chart, -step, 1});
+  }
+  for (std::vector<Border>& own : borders) {
+    std::ranges::stable_sort(own, {}, &Border::other);
+    for (const Border& part : std::exchange(own, {})) {
+      if (own.empty() || own.back().other != part.other) own.push_back({part.other});
+      own.back().steps += part.steps;
+      ++own.back().length;
+    }
   }
   std::vector<Vec3f> offsets(atlas.charts.size());
   for (int sweep = 0; sweep < kSweeps; ++sweep) {
@@ -63,9 +73,9 @@ std::vector<Vec3f> FitOffsets(const Atlas& atlas, std::span<const Seam> seams) {
       Vec3f sum{};
       float weight =
           kHoldOfNode * static_cast<float>(atlas.charts[i].end_node - atlas.charts[i].first_node);
-      for (const auto& [other, border] : borders[i]) {
-        sum += border.steps + border.length * offsets[other];
-        weight += border.length;
+      for (const auto& [other, steps, length] : borders[i]) {
+        sum += steps + length * offsets[other];
+        weight += length;
       }
       offsets[i] = sum / weight;
     }
@@ -139,7 +149,7 @@ void Retouch(const Chart& chart, const Vec3f& offset, std::span<const Change> ch
 
 void LevelSeams(Cpu& cpu, Atlas& atlas) {
   if (atlas.nodes.empty()) return;
-  const std::vector<Seam> seams = FindSeams(atlas);
+  const std::vector<Seam> seams = FindSeams(cpu, atlas);
   const std::vector<Vec3f> offsets = FitOffsets(atlas, seams);
   std::vector<Change> changes(atlas.nodes.size());
   for (const auto& [first, second, step] : seams) {

@@ -88,7 +88,7 @@ class Sight {
     ForEachTriangle([&](int /*triangle*/, const std::array<Vec3f, 3>& seen) { Draw(seen); });
   }
 
-  void AddOffers(int index, std::span<const Vec3f> normals, const std::optional<ImageView>& mask,
+  void AddOffers(int index, std::span<const Vec3f> normals, const ViewPixels& pixels,
                  std::span<Offers> offers) const {
     ForEachTriangle([&](int triangle, const std::array<Vec3f, 3>& seen) {
       Vec3f normal{};
@@ -96,11 +96,13 @@ class Sight {
       const float cosine =
           Dot(Normalized(normal),
               Normalized(project_.centre() - Vec3f{mesh_.vertices[mesh_.triangles[triangle][0]]}));
-      const auto shows = [&](const Vec3f& point) { return Shows(point, cosine, mask); };
+      const auto shows = [&](const Vec3f& point) { return Shows(point, cosine, pixels.mask); };
       if (!(cosine > 0) || !std::ranges::all_of(seen, shows) ||
           !shows((seen[0] + seen[1] + seen[2]) / 3.0F))
         return;
       Offer offer{index, cosine * Square(static_cast<float>(view_.focal_px()) / seen[0][2])};
+      if (offer.quality <= offers[triangle].back().quality) return;
+      offer.quality *= Likeness(triangle, seen, pixels.image);
       for (Offer& held : offers[triangle]) {
         if (offer.quality > held.quality) std::swap(offer, held);
       }
@@ -137,6 +139,21 @@ class Sight {
                      });
   }
 
+  /// Something that the mesh lacks may stand in front, such as a branch or a passer-by. The
+  /// vertices have the colours of views that saw the surface itself.
+  float Likeness(int triangle, const std::array<Vec3f, 3>& seen, const ImageView& image) const {
+    constexpr float kUsualLevels = 25;  // By which exposure and fine texture make them differ.
+    const int channels = Describe(image.format).samples;
+    int sum = 0;
+    for (int corner = 0; corner < 3; ++corner) {
+      const std::uint8_t* pixel = image.row(static_cast<int>(seen[corner][1])) +
+                                  channels * static_cast<int>(seen[corner][0]);
+      for (int c = 0; c < 3; ++c)
+        sum += std::abs(pixel[c % channels] - mesh_.colours[mesh_.triangles[triangle][corner]][c]);
+    }
+    return 1 / Square(1 + Square(static_cast<float>(sum) / (9 * kUsualLevels)));
+  }
+
   bool Shows(const Vec3f& seen, float cosine, const std::optional<ImageView>& mask) const {
     constexpr float kSlackPx = 5;  // Of depth, over the cosine: the step to the next sample.
     if (!IsInside(view_, seen)) return false;
@@ -158,7 +175,7 @@ class Sight {
 /// Iterated conditional modes, forwards and backwards in turn.
 void Agree(const Adjacency& adjacency, std::span<const Offers> offers, std::vector<int>& chosen) {
   constexpr int kSweeps = 4;
-  constexpr float kSeamCost = 0.4F;  // For an edge, as a share of the best quality.
+  constexpr float kSeamCost = 0.7F;  // For an edge, as a share of the best quality.
   const auto count = static_cast<int>(chosen.size());
   for (int sweep = 0; sweep < kSweeps; ++sweep) {
     for (int step = 0; step < count; ++step) {
@@ -233,7 +250,7 @@ std::vector<int> ChooseViews(Context& context, const Mesh& mesh, const Adjacency
       cpu, views.size(), context.threads() + 1,
       [&](std::size_t view) { return pixels(static_cast<int>(view)); },
       [&](const ViewPixels& found) {
-        Sight(cpu, mesh, runs, views[next]).AddOffers(next, normals, found.mask, offers);
+        Sight(cpu, mesh, runs, views[next]).AddOffers(next, normals, found, offers);
         context.backend().Report({"choose views", ++next, std::ssize(views)});
       });
   std::vector<int> chosen(offers.size());

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <map>
 #include <numbers>
+#include <utility>
 
 #include "export/undistort/image_folders.h"
 #include "math/lens_kinds.h"

@@ -91,7 +91,7 @@ void DropObservationsBehind(const Model& source, Model& undistorted) {
 std::optional<Pinhole> AsWholePinhole(const Camera& source, int orientation) {
   const Intrinsics<double> k = ToIntrinsics(source);
   const bool is_pinhole = source.lens == Lens::kPinhole || source.lens == Lens::kSimplePinhole;
-  if (!is_pinhole || orientation != 1 || !(k.fx > 0 && k.fy > 0)) return std::nullopt;
+  if (!is_pinhole || orientation != 1 || k.fx <= 0 || k.fy <= 0) return std::nullopt;
   Camera camera = CentredCamera(Lens::kPinhole, source.width, source.height, 0);
   camera.parameters = {k.fx, k.fy, k.cx, k.cy};
   return Pinhole{camera, Identity<double, 2>(), true};

@@ -11,7 +11,7 @@
 
 namespace rayweld {
 
-std::vector<RigConfiguration> ParseColmapRigs(const std::string& json);
+std::vector<RigConfiguration> ParseColmapRigs(const std::string& text);
 
 /// OpenCV's, ROS's or Kalibr's.
 RigConfiguration ParseYamlCalibration(const std::string& yaml, std::optional<Lens> lens);

@@ -18,7 +18,7 @@ void Convert(const Crs& from, std::string_view to, std::span<Vec3d> points) {
 }
 
 std::optional<GpsFix> AsFix(const Vec3d& degrees, double height_unit_m) {
-  if (!(std::abs(degrees[0]) <= 360 && std::abs(degrees[1]) <= 90)) return std::nullopt;
+  if (!(std::abs(degrees[0]) <= 360) || !(std::abs(degrees[1]) <= 90)) return std::nullopt;
   return GpsFix{degrees[1], std::remainder(degrees[0], 360), degrees[2] * height_unit_m};
 }
 

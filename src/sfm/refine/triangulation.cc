@@ -25,6 +25,7 @@ Triangulated TriangulateEach(const MapperContext& mapper, const Tracks& tracks, 
   }
   const auto cameras = ToDevice(context, placed);
   std::vector<Shutter<double>> rolling;
+  rolling.reserve(scene.velocities.size());
   for (int image = 0; image < std::ssize(scene.velocities); ++image)
     rolling.push_back(scene.ShutterOf(image));
   const auto shutters = ToDevice(context, rolling);

@@ -42,7 +42,7 @@ MeasuredMount TypicalMount(std::span<const Rigid3d> motions) {
 }  // namespace
 
 Mat3d TypicalRotation(std::span<const Mat3d> rotations) {
-  const std::size_t stride = DivideUp<std::size_t>(rotations.size(), kMedoidSamples);
+  const auto stride = DivideUp<std::size_t>(rotations.size(), kMedoidSamples);
   Mat3d medoid = rotations.front();
   double least = std::numeric_limits<double>::infinity();
   for (std::size_t i = 0; i < rotations.size(); i += stride) {
