@@ -45,6 +45,11 @@ void AlignModel(Call& call);
 void AlignOrientation(Call& call);
 void AdjustModel(Call& call);
 void UndistortImages(Call& call);
+void EstimateStereo(Call& call);
+void FuseStereo(Call& call);
+void MeshByPoisson(Call& call);
+void MeshByDelaunay(Call& call);
+void ReconstructAutomatically(Call& call);
 void ConvertModel(Call& call);
 void AnalyzeModel(Call& call);
 

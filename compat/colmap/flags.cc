@@ -67,6 +67,9 @@ constexpr auto kOnlyAt = std::to_array<Pair>({
     {"roi_max_y", "1"},
     {"max_cam_point_norm", "-1"},
     {"skip_distortion", "0"},
+    {"bbox_path", ""},
+    {"config_path", ""},
+    {"StereoFusion.mask_path", ""},
 });
 
 /// Switches that scripts set to get more matches. The result means the same without them.
@@ -143,6 +146,11 @@ constexpr auto kTuning = std::to_array<std::string_view>({
     "BundleAdjustment.backend",
     "BundleAdjustment.refine_sensor_from_rig",
     "BundleAdjustmentCaspar.",
+    "pmvs_option_name",
+    "PatchMatchStereo.",
+    "StereoFusion.",
+    "PoissonMeshing.",
+    "DelaunayMeshing.",
 });
 
 std::string OldName(std::string name) {

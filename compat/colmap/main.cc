@@ -40,13 +40,22 @@ constexpr auto kPlacingCommands = std::to_array<Command>({
     {"model_orientation_aligner", AlignOrientation, "--input_path DIR --output_path DIR"},
 });
 
+constexpr auto kDenseCommands = std::to_array<Command>({
+    {"patch_match_stereo", EstimateStereo, "--workspace_path DIR"},
+    {"stereo_fusion", FuseStereo, "--workspace_path DIR --output_path FILE"},
+    {"poisson_mesher", MeshByPoisson, "--input_path FILE --output_path FILE"},
+    {"delaunay_mesher", MeshByDelaunay, "--input_path DIR --output_path FILE"},
+    {"automatic_reconstructor", ReconstructAutomatically, "--workspace_path DIR --image_path DIR"},
+});
+
 /// COLMAP 3.13, which the help claims to be, lacks it.
 constexpr Command kCalibrator{"view_graph_calibrator", CalibrateFocalLengths,
                               "--database_path FILE"};
 
 const Command& FindCommand(std::string_view name) {
   using Group = std::span<const Command>;
-  for (const Group group : {Group(kCommands), Group(kPlacingCommands), Group(&kCalibrator, 1)}) {
+  for (const Group group :
+       {Group(kCommands), Group(kPlacingCommands), Group(kDenseCommands), Group(&kCalibrator, 1)}) {
     const auto found = std::ranges::find(group, name, &Command::name);
     if (found != group.end()) return *found;
   }
@@ -60,6 +69,8 @@ void PrintHelp() {
   for (const auto& [name, run, needs] : kCommands) fmt::print("  {:<20}{}\n", name, needs);
   fmt::print("\nFor rigs and positions:\n");
   for (const auto& [name, run, needs] : kPlacingCommands) fmt::print("    {:<27}{}\n", name, needs);
+  fmt::print("\nFor dense models:\n");
+  for (const auto& [name, run, needs] : kDenseCommands) fmt::print("    {:<27}{}\n", name, needs);
   fmt::print("\nFrom COLMAP 4: {} {}\n", kCalibrator.name, kCalibrator.needs);
   fmt::print(
       "\nOther flags are COLMAP's, old or new; docs/colmap.md lists those that are honoured.\n");

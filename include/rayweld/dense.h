@@ -61,4 +61,7 @@ PointCloud FuseDepthMaps(Context& context, const Model& model, std::span<const I
 /// Binary, with x y z, nx ny nz and red green blue, as COLMAP's fused.ply has.
 void WriteCloud(const std::filesystem::path& path, const PointCloud& cloud);
 
+/// Reads a binary PLY file with normals. The points' sizes come from their spacing.
+PointCloud ReadCloud(const std::filesystem::path& path);
+
 }  // namespace rayweld

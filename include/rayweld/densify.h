@@ -10,10 +10,16 @@
 #include <vector>
 
 #include "rayweld/context.h"
+#include "rayweld/dense.h"
+#include "rayweld/georeference.h"
 #include "rayweld/mapper.h"
 #include "rayweld/model.h"
 
 namespace rayweld {
+
+/// Called before the first file is staged. From then on a process that ends without unwinding
+/// leaves hidden files behind, so a program should cancel through its progress callback instead.
+using StagingHook = std::function<void()>;
 
 struct DenseOptions {
   int max_side_px = 2000;  ///< Larger photos are shrunk.
@@ -25,7 +31,9 @@ struct DenseOptions {
   /// Whether unfinished maps are kept in the output folder's `store`, so that a killed run resumes.
   /// By default they are if the run is long.
   std::optional<bool> store;
-  std::function<void()> before_staging;  ///< As a StagingHook in job.h.
+  StagingHook before_staging;
+  /// Where the model lies on the map. It adds fused.las, height.tif and ortho.tif.
+  std::optional<Georeference> georeference;
 };
 
 struct DenseResult {
@@ -43,5 +51,19 @@ struct DenseResult {
 /// Takes any lenses. The result is in the model's frame, and replaces an earlier one as a whole.
 DenseResult Densify(Context& context, const Model& model, const std::filesystem::path& photos,
                     const std::filesystem::path& out, const DenseOptions& options = {});
+
+struct WorkspaceOptions {
+  /// The maps are NAME.photometric.bin, as COLMAP calls those without a geometric check, and not
+  /// NAME.geometric.bin. They are the same.
+  bool is_photometric = false;
+  std::uint64_t seed = 0;
+};
+
+/// Two parts of that job, in a folder that it or COLMAP's image_undistorter wrote. The first writes
+/// the maps into `stereo`, and the second reads them.
+DenseResult EstimateWorkspaceDepths(Context& context, const std::filesystem::path& workspace,
+                                    const WorkspaceOptions& options = {});
+PointCloud FuseWorkspace(Context& context, const std::filesystem::path& workspace,
+                         const WorkspaceOptions& options = {});
 
 }  // namespace rayweld

@@ -54,10 +54,6 @@ enum class StoreUse : std::uint8_t {
   kNo,
 };
 
-/// Called before the first file is staged. From then on a process that ends without unwinding
-/// leaves hidden files behind, so a program should cancel through its progress callback instead.
-using StagingHook = std::function<void()>;
-
 struct JobOptions {
   PhotoOptions photos;  ///< A `store` here takes the place of the output folder's.
   StoreUse store = StoreUse::kAuto;

@@ -18,11 +18,17 @@ struct RenderOptions {
   float blur_px = 0;                 ///< The sigma of a defocus.
   bool houses = true;                ///< Without them the scene is a plane.
   std::optional<Velocity> velocity;  ///< It shows if the camera has a readout_s.
+  bool modern = false;               ///< The houses have plain walls, and each a thin mast.
 };
 
 /// Renders one anti-aliased kRgb24 photo. The village has no end and never repeats. Its ground is
 /// the plane z = 0, with z up; houses stand about 4 units apart and are lower than 4.
 Image RenderPhoto(Context& context, const Camera& camera, const Pose& camera_from_world,
+                  const RenderOptions& options = {});
+
+/// The true depth at each pixel's centre in that photo, without a rolling shutter: z in the
+/// camera's frame as kGreyFloat, and 0 for the sky.
+Image RenderDepth(Context& context, const Camera& camera, const Pose& camera_from_world,
                   const RenderOptions& options = {});
 
 enum class CameraPath : std::uint8_t {

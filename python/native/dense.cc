@@ -105,6 +105,12 @@ nb::tuple Texture(Session& session, nb::handle given_mesh, nb::handle given, nb:
   return nb::make_tuple(pages, textured.origin, textured.up);
 }
 
+nb::tuple LoadCloud(nb::handle path) {
+  const auto file = Get<fs::path>(path, "path");
+  PointCloud cloud = WithoutGil([&] { return ReadCloud(file); });
+  return nb::make_tuple(cloud.origin, ToNumpy<std::uint8_t>(std::move(cloud.points)));
+}
+
 void SaveCloud(nb::handle path, nb::handle given) {
   const auto file = Get<fs::path>(path, "path");
   const PointCloud cloud = ToCloud(given);
@@ -161,6 +167,7 @@ void BindDense(nb::module_& module) {
   module.def("fuse", Fuse);
   module.def("mesh", MakeMesh, nb::arg(), any, any);
   module.def("texture", Texture);
+  module.def("read_cloud", LoadCloud, any);
   module.def("write_cloud", SaveCloud, any, any);
   module.def("write_mesh", SaveMesh, any, any);
   module.def("write_glb", SaveGlb, any, any, any, any);

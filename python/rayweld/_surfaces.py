@@ -101,6 +101,11 @@ def packed_mesh(mesh: Mesh) -> tuple[object, ...]:
     )
 
 
+def read_cloud(path: FilePath) -> PointCloud:
+    """Read a binary PLY file with normals. The points' sizes come from their spacing."""
+    return cloud_from_fields(*SHARED.run(lambda _: _core.read_cloud(path), "cpu"))
+
+
 def write_cloud(path: FilePath, cloud: PointCloud) -> None:
     """Write a PLY file as COLMAP's fused.ply is."""
     packed = packed_cloud(cloud)

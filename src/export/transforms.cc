@@ -69,7 +69,8 @@ void WriteTransforms(const std::filesystem::path& out, const Model& model) {
   WriteTransformsFrom(out, model, WorldUp::kMinusY);
 }
 
-void WriteTransformsFrom(const std::filesystem::path& out, const Model& model, WorldUp up) {
+void WriteTransformsFrom(const std::filesystem::path& out, const Model& model, WorldUp up,
+                         std::string (*depth_file_of)(const View&)) {
   const Mat3d nerf_from_world = up == WorldUp::kZ ? Identity<double, 3>() : kNerfFromWorld;
   const bool shares_camera = model.cameras.size() == 1;
   Json root =
@@ -85,6 +86,7 @@ void WriteTransformsFrom(const std::filesystem::path& out, const Model& model, W
                       {"transform_matrix", NerfFromCamera(nerf_from_world, view.camera_from_world)},
                       {"colmap_im_id", view.id}});
     if (has_masks) frames.back()["mask_path"] = "masks/" + MaskNameOf(view.name);
+    if (depth_file_of != nullptr) frames.back()["depth_file_path"] = depth_file_of(view);
     if (!shares_camera) frames.back().update(DescribeCamera(model.cameras.at(view.camera)));
   }
   WriteWholeFile(out / "sparse_pc.ply", EncodeTextPly(model, nerf_from_world));

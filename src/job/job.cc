@@ -273,7 +273,7 @@ class Job {
   /// The sparse result is in place by now, so that an interrupt keeps it.
   void GoOnToDense(const fs::path& photos) {
     const fs::path out = out_.value() / "dense";
-    const std::optional<DenseOptions> options = DenseOptionsOf(options_);
+    std::optional<DenseOptions> options = DenseOptionsOf(options_);
     if (!options || result_.reconstruction.failure) {
       if (fs::exists(out / "fused.ply")) {
         result_.notices.push_back(
@@ -282,14 +282,19 @@ class Job {
       }
       return;
     }
+    const PhotoReconstruction& sparse = result_.reconstruction;
+    if (!sparse.georeferences.empty()) options->georeference = sparse.georeferences.front();
+    DensePreview preview;
     const bool were_staged = photos.lexically_proximate(*out_).begin()->string() == kStageName;
-    const DenseResult& dense = result_.dense.emplace(
-        Densify(context_, result_.reconstruction.models.front(),
-                were_staged ? *out_ / StagedPhotos(options_) : photos, out, *options));
+    const DenseResult& dense = result_.dense.emplace(DensifyForJob(
+        context_, sparse.models.front(), were_staged ? *out_ / StagedPhotos(options_) : photos, out,
+        *options, preview));
     std::ranges::copy(dense.notices, std::back_inserter(result_.notices));
     result_.total_seconds = Seconds();
     result_.report_json = ReportJson(context_, result_, options_.photos, true);
     WriteWholeFile(Staging().Stage("report.json"), result_.report_json);
+    WriteWholeFile(Staging().Stage("report.html"),
+                   ReportPage(context_.backend().cpu(), sparse, &preview));
     Staging().Commit();
   }
 

@@ -8,9 +8,10 @@
 #include "synthetic/render_steps.h"
 
 namespace rayweld {
+namespace {
 
-Image RenderPhoto(Context& context, const Camera& camera, const Pose& camera_from_world,
-                  const RenderOptions& options) {
+synthetic::Eye EyeOf(const Camera& camera, const Pose& camera_from_world,
+                     const RenderOptions& options) {
   // Further out, a float is too coarse for the finest flecks.
   constexpr double kMaxDistance = 1e4;
   const Intrinsics<double> intrinsics = ToIntrinsics(camera);
@@ -23,15 +24,28 @@ Image RenderPhoto(Context& context, const Camera& camera, const Pose& camera_fro
   Require(options.noise_levels >= 0, "noise_levels is {}; pass 0 or more", options.noise_levels);
   Require(options.blur_px >= 0, "blur_px is {}; pass 0 or more", options.blur_px);
 
-  const synthetic::Eye eye{
-      .village = Random(options.seed).Bits(),
-      .houses = options.houses,
-      .intrinsics = Cast<float>(intrinsics),
-      .world_from_camera = {.rotation = Cast<float>(world_from_camera.rotation),
-                            .translation = Cast<float>(world_from_camera.translation)},
-      .shutter = Cast<float>(ToShutter(camera, options.velocity))};
+  return {.village = {Random(options.seed).Bits(), options.houses, options.modern},
+          .intrinsics = Cast<float>(intrinsics),
+          .world_from_camera = {.rotation = Cast<float>(world_from_camera.rotation),
+                                .translation = Cast<float>(world_from_camera.translation)},
+          .shutter = Cast<float>(ToShutter(camera, options.velocity))};
+}
+
+}  // namespace
+
+Image RenderDepth(Context& context, const Camera& camera, const Pose& camera_from_world,
+                  const RenderOptions& options) {
+  Image depths(context, camera.width, camera.height, PixelFormat::kGreyFloat);
+  Run(context,
+      synthetic::SampleDepths{EyeOf(camera, camera_from_world, options), depths.mutable_view()});
+  return depths;
+}
+
+Image RenderPhoto(Context& context, const Camera& camera, const Pose& camera_from_world,
+                  const RenderOptions& options) {
+  const synthetic::Eye eye = EyeOf(camera, camera_from_world, options);
   // Noise that stood still from photo to photo would be matched.
-  std::uint64_t noise_seed = eye.village;
+  std::uint64_t noise_seed = eye.village.key;
   for (const auto mix : {std::span<const double>(camera_from_world.rotation),
                          std::span<const double>(camera_from_world.translation)}) {
     for (const double value : mix) {

@@ -4,6 +4,7 @@
 namespace rayweld {
 
 template void Run(Cuda&, const synthetic::SamplePixels&);
+template void Run(Cuda&, const synthetic::SampleDepths&);
 template void Run(Cuda&, const synthetic::DevelopPixels&);
 
 }  // namespace rayweld

@@ -21,8 +21,7 @@ struct Sample {
 };
 
 struct Eye {
-  std::uint64_t village;
-  bool houses;
+  Village village;
   Intrinsics<float> intrinsics;
   Rigid<float> world_from_camera;
   Shutter<float> shutter;
@@ -38,7 +37,7 @@ struct Eye {
     }
     const Vec3f bearing = Unproject(intrinsics, pixel);
     const Ray ray{.origin = origin, .direction = axes * bearing};
-    const Hit hit = Trace(village, houses, ray);
+    const Hit hit = Trace(village, ray);
     if (hit.material == Material::kSky) return {.colour = sky, .region = 0};
 
     const Vec3f point = ray.origin + ray.direction * hit.distance;
@@ -58,15 +57,18 @@ struct Eye {
     const float area = Dot(Row(j, 0), along_x);
     const Vec3f per_x = slide(axes * along_x / area);
     const Vec3f per_y = slide(axes * Cross(bearing, Row(j, 0)) / area);
-    const Vec3f surface = SurfaceColour(hit, {.centre = {Dot(point, across), Dot(point, up)},
-                                              .per_pixel = {Dot(per_x, across), Dot(per_y, across),
-                                                            Dot(per_x, up), Dot(per_y, up)}});
+    const Vec3f surface =
+        village.is_modern && hit.material == Material::kWall
+            ? BaseColour(hit, {})
+            : SurfaceColour(hit, {.centre = {Dot(point, across), Dot(point, up)},
+                                  .per_pixel = {Dot(per_x, across), Dot(per_y, across),
+                                                Dot(per_x, up), Dot(per_y, up)}});
 
     const float facing = Dot(hit.normal, to_sun);
     const bool sunlit =
         facing > 0 &&
-        Trace(village, houses, {.origin = point + hit.normal * 2e-3F, .direction = to_sun})
-                .material == Material::kSky;
+        Trace(village, {.origin = point + hit.normal * 2e-3F, .direction = to_sun}).material ==
+            Material::kSky;
     const float sun = sunlit ? facing : 0;
     const Vec3f lit{surface[0] * (0.60F + 0.52F * sun), surface[1] * (0.63F + 0.46F * sun),
                     surface[2] * (0.72F + 0.30F * sun)};
@@ -85,6 +87,21 @@ struct SamplePixels {
   HOST_DEVICE void operator()(int i) const {
     const int y = i / width;
     samples[i] = eye.Look({static_cast<float>(i % width), static_cast<float>(y)});
+  }
+};
+
+struct SampleDepths {
+  Eye eye;
+  MutableImageView depths;
+
+  constexpr int size() const { return depths.width * depths.height; }
+  HOST_DEVICE void operator()(int i) const {
+    const int y = i / depths.width;
+    const Vec3f bearing = Unproject(eye.intrinsics, Cast<float>(Vec2<int>{i % depths.width, y}));
+    const Hit hit = Trace(
+        eye.village, {eye.world_from_camera.translation, eye.world_from_camera.rotation * bearing});
+    static_cast<float*>(depths.data)[i] =
+        hit.material == Material::kSky ? 0 : hit.distance * bearing[2];
   }
 };
 

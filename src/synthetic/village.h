@@ -29,10 +29,31 @@ struct Hit {
   int face = 0;
 };
 
+struct Village {
+  std::uint64_t key;
+  bool houses;
+  bool is_modern;  ///< Walls are plain, and each house has a mast.
+};
+
+/// A thin upright cylinder around the origin, up to the skyline.
+HOST_DEVICE inline bool HitMast(const Vec3f& origin, const Vec3f& direction, Hit& hit) {
+  constexpr float kRadius = 0.07F;
+  const Vec2f from{origin[0], origin[1]};
+  const Vec2f along{direction[0], direction[1]};
+  const float nearest = -Dot(from, along) / SquaredNorm(along);
+  const float inside = Square(kRadius) - SquaredNorm(from + along * nearest);
+  if (!(inside > 0)) return false;
+  const float distance = nearest - std::sqrt(inside / SquaredNorm(along));
+  const Vec3f point = origin + direction * distance;
+  if (distance <= 0 || distance >= hit.distance || point[2] > kSkyline) return false;
+  hit = {distance, Material::kRoof, Vec3f{point[0], point[1], 0} / kRadius, hit.key, 6};
+  return true;
+}
+
 /// A house is convex, so the ray is inside it from the last plane that it enters to the first
 /// that it leaves.
-HOST_DEVICE inline bool HitHouse(std::uint64_t village, int i, int j, const Ray& ray, Hit& hit) {
-  const Cell plot(village, i, j);
+HOST_DEVICE inline bool HitHouse(const Village& village, int i, int j, const Ray& ray, Hit& hit) {
+  const Cell plot(village.key, i, j);
   if (plot.Draw(0) < 0.15F) return false;
   const float half_length = plot.Draw(1, 0.9F, 1.45F);
   const float half_width = plot.Draw(2, 0.65F, 1.0F);
@@ -41,6 +62,7 @@ HOST_DEVICE inline bool HitHouse(std::uint64_t village, int i, int j, const Ray&
   const Vec3f base{(static_cast<float>(i) + plot.Draw(6, 0.45F, 0.55F)) * kPlotSide,
                    (static_cast<float>(j) + plot.Draw(7, 0.45F, 0.55F)) * kPlotSide, 0};
   const Vec3f origin = ray.origin - base;
+  const bool has_mast = village.is_modern && HitMast(origin, ray.direction, hit);
 
   const float roof = 0.6F * half_width + 0.8F * eaves;
   const std::array<Vec3f, 6> normals{{{along[0], along[1], 0},
@@ -62,9 +84,9 @@ HOST_DEVICE inline bool HitHouse(std::uint64_t village, int i, int j, const Ray&
       entry.normal = normals[face];
       entry.face = face;
     }
-    if (entry.distance >= exit) return false;
+    if (entry.distance >= exit) return has_mast;
   }
-  if (entry.distance == 0) return false;
+  if (entry.distance == 0) return has_mast;
   entry.material = entry.face < 4 ? Material::kWall : Material::kRoof;
   hit = entry;
   return true;
@@ -72,8 +94,8 @@ HOST_DEVICE inline bool HitHouse(std::uint64_t village, int i, int j, const Ray&
 
 /// Visits the plots that the ray crosses below the skyline, nearest first (Amanatides and Woo,
 /// "A Fast Voxel Traversal Algorithm for Ray Tracing", 1987).
-HOST_DEVICE inline Hit Trace(std::uint64_t village, bool houses, const Ray& ray) {
-  Hit hit{.key = village};
+HOST_DEVICE inline Hit Trace(const Village& village, const Ray& ray) {
+  Hit hit{.key = village.key};
   const float height = ray.origin[2];
   const float climb = ray.direction[2];
   const float to_skyline = (kSkyline - height) / climb;
@@ -83,7 +105,7 @@ HOST_DEVICE inline Hit Trace(std::uint64_t village, bool houses, const Ray& ray)
   }
   float distance = climb < 0 && to_skyline > 0 ? to_skyline : 0;
   const float last = climb > 0 ? std::min(to_skyline, hit.distance) : hit.distance;
-  if (!houses || !(distance < last)) return hit;
+  if (!village.houses || !(distance < last)) return hit;
 
   const Vec3f start = (ray.origin + ray.direction * distance) / kPlotSide;
   int i = Floor(start[0]);

@@ -66,12 +66,18 @@ TEST_F(Api, DensifyWritesAWorkspace) {
                              .mask = std::nullopt,
                              .seed = 0,
                              .store = false,
-                             .before_staging = [&] { ++calls; }};
+                             .before_staging = [&] { ++calls; },
+                             .georeference = std::nullopt};
   const DenseResult result =
       Densify(context(), model, folder() / "photos", folder() / "out", options);
   EXPECT_TRUE(result.views == 4 && result.points > 1000 && result.triangles == 0 && calls == 1);
   EXPECT_TRUE(!result.failure && result.notices.empty() && result.reused_maps == 0);
   EXPECT_TRUE(!result.seconds.empty() && result.report_json.starts_with('{'));
+
+  const WorkspaceOptions other{.is_photometric = true, .seed = 0};
+  EXPECT_EQ(EstimateWorkspaceDepths(context(), folder() / "out", other).views, 4);
+  EXPECT_EQ(FuseWorkspace(context(), folder() / "out", other).points.size(), result.points);
+  EXPECT_EQ(ReadCloud(folder() / "out/fused.ply").points.size(), result.points);
 
   model.cameras[0].parameters[2] = 60;
   const UndistortOptions whole{.downscales = {},
@@ -83,6 +89,19 @@ TEST_F(Api, DensifyWritesAWorkspace) {
   const Model same =
       UndistortPhotos(context(), model, folder() / "photos", folder() / "whole", whole);
   EXPECT_EQ(same.cameras.at(0).parameters, model.cameras[0].parameters);
+}
+
+TEST_F(Api, TheRendererKnowsItsDepths) {
+  const RenderOptions options{.seed = 0,
+                              .noise_levels = 0,
+                              .blur_px = 0,
+                              .houses = false,
+                              .velocity = std::nullopt,
+                              .modern = true};
+  const Pose from_above{.rotation = {0, 1, 0, 0}, .translation = {0, 0, 7}};
+  const Image depths =
+      RenderDepth(context(), CentredCamera(Lens::kPinhole, 8, 6, 10), from_above, options);
+  EXPECT_NEAR(*static_cast<const float*>(depths.view().data), 7, 1e-5);
 }
 
 TEST_F(Api, AJobGoesOnToAMesh) {

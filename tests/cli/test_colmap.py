@@ -259,7 +259,7 @@ def test_awkward_names_survive_every_stage(ours, scene, tmp_path):
 @pytest.mark.parametrize(
     ("words", "named"),
     [
-        ("patch_match_stereo", "patch_match_stereo is not offered"),
+        ("image_rectifier", "image_rectifier is not offered"),
         ("mapper --database_path d --image_path i", "--output_path is missing"),
         ("mapper --database_path d --image_path i --output_path o --input_path m", "--input_path"),
         ("exhaustive_matcher --database_path d --SiftMatching.colour 1", "SiftMatching.colour"),

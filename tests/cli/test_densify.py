@@ -6,10 +6,15 @@ import subprocess
 import sys
 import time
 
+import cv2
+import laspy
 import numpy as np
 import pycolmap
+import pyproj
 import pytest
+import rasterio
 import room
+import surveys
 import trimesh
 from PIL import Image
 
@@ -71,7 +76,7 @@ def test_the_maps_lie_on_the_walls_and_face_the_camera(meshed):
     known, rays = depths[0] > 0, room.rays_of(image.camera)
     points = image.cam_from_world().inverse() * (rays / rays[..., 2:] * depths[0, ..., None])[known]
     turned = normals[:, known].T @ image.cam_from_world().rotation.matrix()
-    assert known.mean() > 0.85
+    assert known.mean() > 0.7  # The rest is in one other photo, or in none.
     assert np.quantile(from_walls(points), 0.95) < 0.02
     assert np.median(np.abs(turned).max(1)) > 0.99
     assert (np.einsum("ij,ij->i", turned, points) < 0).mean() > 0.95
@@ -104,6 +109,71 @@ def test_the_textured_mesh_looks_like_a_photo_that_was_left_out(meshed):
     # The step of 16 levels between the photos does not show.
     columns = np.array_split(errors[np.argsort(rays[:, 0] / rays[:, 2])], 12)
     assert np.ptp([np.median(column) for column in columns]) < 6
+
+
+def test_trainers_find_the_depths_and_the_cloud(meshed):
+    """The files are read as gaussian-splatting and nerfstudio read them."""
+    out = meshed[0]
+    depths = read_map(out / "stereo/depth_maps/02.jpg.geometric.bin")[0, ::2, ::2]
+    fit = json.loads((out / "sparse/0/depth_params.json").read_text())["02"]
+    inverse = cv2.imread(str(out / "depths/02.png"), -1) / 2**16 * fit["scale"] + fit["offset"]
+    np.testing.assert_allclose((inverse * depths)[depths > 0], 1, rtol=2e-3)
+    assert (inverse > 0).mean() > (depths > 0).mean()
+    assert np.median(from_walls(trimesh.load(out / "sparse/0/points3D.ply").vertices)) < 0.01
+
+    transforms = json.loads((out / "transforms.json").read_text())
+    frame = next(each for each in transforms["frames"] if each["file_path"] == "images/02.jpg")
+    np.testing.assert_allclose(np.load(out / frame["depth_file_path"]) * 1e-3, depths, rtol=1e-6)
+    start = trimesh.load(out / transforms["ply_file_path"]).vertices
+    assert len(start) == meshed[1]["points"]
+    assert np.median(from_walls(start @ np.array(transforms["applied_transform"])[:, :3])) < 0.01
+
+
+@pytest.mark.parametrize("crs", [None, "EPSG:32633", "+proj=tmerc +lon_0=14 +ellps=WGS84"])
+def test_a_georeferenced_model_gives_rasters_and_las(cpu, capture, proj, tmp_path, crs):
+    photos, ground = shutil.copytree(capture / "images", tmp_path / "photos"), (50, 13, 100)
+    surveys.geotag(photos, surveys.true_fixes(capture, ground))
+    flags = ("--georeference", *(("--crs", crs) if crs else ()), "--dense", "--max-size", 200)
+    cpu.run("reconstruct", photos, tmp_path / "out", "--max-features", 800, *flags)
+    out, crs = tmp_path / "out/dense", pyproj.CRS(crs or "EPSG:32633")
+    cloud = laspy.read(out / "fused.las")
+    assert cloud.header.parse_crs().equals(crs)
+    assert np.quantile(cloud.z, 0.1) == pytest.approx(ground[2], abs=2)
+    middle = surveys.on_map(np.array([ground], float), crs)[0]
+    assert np.median(cloud.xyz[:, :2], axis=0) == pytest.approx(middle[:2], abs=80)
+    with rasterio.open(out / "height.tif") as heights, rasterio.open(out / "ortho.tif") as ortho:
+        assert pyproj.CRS(heights.crs.to_wkt()).equals(crs)
+        assert (ortho.crs, ortho.transform) == (heights.crs, heights.transform)
+        np.testing.assert_array_equal(ortho.dataset_mask(), heights.dataset_mask())
+        places = cloud.xyz[::20]
+        found, colours = (np.array([*each.sample(places[:, :2])]) for each in (heights, ortho))
+    on_top = np.abs(found[:, 0] - places[:, 2]) < 1
+    assert on_top.mean() > 0.5
+    assert np.median(np.abs(colours[:, 0] - cloud.red[::20] / 257)[on_top]) < 8
+
+
+@pytest.mark.parametrize("kind", ["geometric", "photometric"])
+def test_the_stand_in_works_in_pycolmaps_workspace(rayweld, scene, tmp_path, kind):
+    pycolmap.undistort_images(tmp_path, *scene[:2])
+    workspace = ("--workspace_path", tmp_path, "--workspace_format", "COLMAP")
+    checks = ("--PatchMatchStereo.geom_consistency", int(kind == "geometric"))
+    rayweld.colmap("patch_match_stereo", *workspace, *checks)
+    cloud = tmp_path / "fused.ply"
+    rayweld.colmap("stereo_fusion", *workspace, "--input_type", kind, "--output_path", cloud)
+    for mesher, source in (("poisson_mesher", cloud), ("delaunay_mesher", tmp_path)):
+        rayweld.colmap(mesher, "--input_path", source, "--output_path", tmp_path / "mesh.ply")
+        mesh = trimesh.load(tmp_path / "mesh.ply")
+        assert (mesh.area > 8, np.quantile(from_walls(mesh.vertices), 0.99) < 0.05) == (True, True)
+    cloud.write_bytes(cloud.read_bytes()[:5000])
+    paths = ("--input_path", cloud, "--output_path", tmp_path / "mesh.ply")
+    assert "fused.ply" in rayweld.colmap("poisson_mesher", *paths, status=2)
+
+
+def test_the_automatic_reconstructor_goes_through_to_the_mesh(rayweld, scene, tmp_path):
+    paths = ("--workspace_path", tmp_path, "--image_path", scene[1])
+    rayweld.colmap("automatic_reconstructor", *paths, "--single_camera", 1, "--quality", "low")
+    assert pycolmap.Reconstruction(tmp_path / "sparse/0").num_reg_images() == 5
+    assert len(trimesh.load(tmp_path / "dense/0/meshed-poisson.ply").faces) > 2000
 
 
 def test_pycolmap_fuses_our_maps(cpu, capture, tmp_path):

@@ -1,11 +1,14 @@
 """report.html in headless Chromium. A script added to a copy of the page plays the user."""
 
+import base64
 import html
+import io
 import json
 import re
 import shutil
 import subprocess
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -38,6 +41,11 @@ if (viewer) {
   pictures.push(picture());
   seen.pictures = new Set(pictures).size;
 
+  seen.layers = [...document.querySelectorAll("#layers label")].map((label) => {
+    label.click();
+    return [label.textContent, picture()];
+  });
+
   const wanted = viewer.photos.find((photo) => photo.name === "0002.jpg");
   const [x, y] = viewer.outline(wanted, viewer.projector())[0];
   point("pointerdown", x, y), point("pointerup", x, y);
@@ -62,7 +70,8 @@ def browse(tmp_path):
         assert not re.search(r"https?://", text)
         (tmp_path / "page.html").write_text(f"{text}<script>(async () => {{{USER}}})()</script>")
         command = [
-            *("chromium", "--headless", "--no-sandbox", "--disable-gpu", "--window-size=1200,900"),
+            *("chromium", "--headless", "--no-sandbox", "--window-size=1200,900"),
+            *("--use-angle=swiftshader", "--enable-unsafe-swiftshader"),
             *("--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"),
             *(f"--user-data-dir={tmp_path / 'profile'}", "--virtual-time-budget=5000"),
             *("--dump-dom", (tmp_path / "page.html").as_uri()),
@@ -96,6 +105,17 @@ def test_the_page_shows_the_result_and_responds(cpu, browse, tmp_path):
     rising, falling = ([int(n.replace(",", "") or 0) for n in cells] for cells in seen["sorted"])
     assert rising == sorted(rising) == falling[::-1]
     assert sum(rising) == seen["observations"] >= 2 * report["points"]
+
+
+def test_the_page_shows_the_dense_cloud_and_the_mesh(cpu, browse, capture, tmp_path):
+    flags = ("--max-features", 800, "--mesh", "--max-size", 200)
+    cpu.run("reconstruct", capture / "images", tmp_path / "out", *flags)
+    inked = {}
+    for name, url in browse(tmp_path / "out/report.html")["layers"]:
+        picture = Image.open(io.BytesIO(base64.b64decode(url.partition(",")[2])))
+        inked[name] = np.count_nonzero(picture.getchannel("A"))
+    assert list(inked) == ["Sparse points", "Dense cloud", "Shape", "Mesh"]
+    assert min(inked["Dense cloud"], inked["Mesh"]) > 2 * inked["Sparse points"]
 
 
 def test_a_failure_leads_with_its_cause(cpu, browse, tmp_path):

@@ -85,6 +85,34 @@ TEST_P(DepthTest, FindsASlantedPlaneFromPosesAloneAtAnyExposure) {
   }
 }
 
+TEST_P(DepthTest, FindsPlainWallsAndThinMasts) {
+  const Camera camera = CentredCamera(Lens::kPinhole, 400, 300, 600);
+  model = PlanCapture({.photos = 5, .cameras = {camera}});
+  for (const View& view : model.views)
+    photos.push_back(
+        ToHost(context(),
+               RenderPhoto(context(), camera, view.camera_from_world, {.modern = true}).view()));
+  const auto floats = [&](const Image& image) {
+    return ToHost(context(), Span(static_cast<const float*>(image.view().data), 400 * 300));
+  };
+  const Pose& pose = model.views[2].camera_from_world;
+  const std::vector<float> found = floats(EstimateDepthMaps(context(), model, images())[2].depths);
+  const std::vector<float> truth = floats(RenderDepth(context(), camera, pose, {.modern = true}));
+  const std::vector<float> without_masts = floats(RenderDepth(context(), camera, pose));
+  const HostImage patterned = ToHost(context(), RenderPhoto(context(), camera, pose).view());
+  std::array<Vec2d, 3> counts{};  // Right and all, of masts, plain walls and the rest.
+  for (std::size_t i = 0; i < truth.size(); ++i) {
+    const int kind = truth[i] != without_masts[i]                       ? 0
+                     : patterned.bytes[3 * i] != photos[2].bytes[3 * i] ? 1
+                                                                        : 2;
+    counts[kind] += Vec2d{std::abs(found[i] - truth[i]) < 0.02 * truth[i] ? 1.0 : 0.0, 1};
+  }
+  for (const Vec2d& count : counts) ASSERT_GT(count[1], 300);
+  EXPECT_GT(counts[0][0] / counts[0][1], 0.85);
+  EXPECT_GT(counts[1][0] / counts[1][1], 0.4);
+  EXPECT_GT(counts[2][0] / counts[2][1], 0.83);
+}
+
 TEST_P(DepthTest, NeitherThreadsNorMemoryChangeABit) {
   Shoot(CameraPath::kOrbit);
   const Maps usual = Fetch(context(), EstimateDepthMaps(context(), model, images())[1]);

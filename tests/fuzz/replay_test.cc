@@ -45,7 +45,7 @@ TEST_P(ReplayTest, InputsAreReadOrRefusedWhereverTheyAreCut) {
 
 INSTANTIATE_TEST_SUITE_P(Parsers, ReplayTest,
                          testing::Values(Target{"bal", Bal}, Target{"bmp", Bmp},
-                                         Target{"calibration", Calibration},
+                                         Target{"calibration", Calibration}, Target{"cloud", Cloud},
                                          Target{"colmap_binary", ColmapBinary},
                                          Target{"colmap_text", ColmapText},
                                          Target{"database", Database}, Target{"jpeg", Jpeg},

@@ -14,6 +14,7 @@ namespace rayweld::fuzz {
 void Bal(std::string_view bytes);
 void Bmp(std::string_view bytes);
 void Calibration(std::string_view bytes);
+void Cloud(std::string_view bytes);
 void ColmapBinary(std::string_view bytes);
 void ColmapText(std::string_view bytes);
 void Database(std::string_view bytes);

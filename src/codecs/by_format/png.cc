@@ -147,13 +147,17 @@ std::string EncodePng(const ImageView& image) {
   png_image png{.version = PNG_IMAGE_VERSION,
                 .width = static_cast<png_uint_32>(image.width),
                 .height = static_cast<png_uint_32>(image.height),
-                .format = image.format == PixelFormat::kGrey8 ? PNG_FORMAT_GRAY : PNG_FORMAT_RGB,
+                .format = image.format == PixelFormat::kGrey16  ? PNG_FORMAT_LINEAR_Y
+                          : image.format == PixelFormat::kGrey8 ? PNG_FORMAT_GRAY
+                                                                : PNG_FORMAT_RGB,
                 .flags = PNG_IMAGE_FLAG_FAST};
   std::string bytes(PNG_IMAGE_PNG_SIZE_MAX(png), '\0');
   png_alloc_size_t size = bytes.size();
   const bool encoded =
-      png_image_write_to_memory(&png, bytes.data(), &size, 0, image.data,
-                                static_cast<png_int_32>(image.pitch_bytes), nullptr) != 0;
+      png_image_write_to_memory(
+          &png, bytes.data(), &size, 0, image.data,
+          static_cast<png_int_32>(image.pitch_bytes / Describe(image.format).sample_bytes),
+          nullptr) != 0;
   Require(encoded, "cannot encode a PNG ({}); write a PPM instead", png.message);
   bytes.resize(size);
   return bytes;

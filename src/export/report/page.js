@@ -37,6 +37,8 @@ function showVerdict() {
   const figures = {
     Cameras: count(job.registered),
     Points: count(job.points),
+    "Dense points": count(job.dense?.all_points),
+    Triangles: count(job.dense?.all_triangles || undefined),
     "Mean reprojection error": job.models ? `${job.error.toFixed(2)} px` : undefined,
     [`Time on ${job.device}`]: job.device ? `${totalSeconds.toFixed(2)} s` : undefined,
   };
@@ -58,6 +60,20 @@ function choose(photo) {
   }
   viewer.chosen = photo;
   viewer.redraw();
+}
+
+function showLayers() {
+  const layers = Object.entries(viewer.layers);
+  for (const [name, layer] of layers.length > 1 ? layers : []) {
+    const label = add(byId("layers"), "label");
+    const button = Object.assign(add(label, "input"), { type: "radio", name: "layer", checked: layer === viewer.layer });
+    label.append(name);
+    button.onchange = () => Object.assign(viewer, { layer }).redraw();
+  }
+  const shown = layers[0][1].geometry.attributes.position.count;
+  if (!viewer.renderer) byId("hint").prepend("This browser has no WebGL, so only the cameras are drawn. ");
+  else if (job.dense) byId("hint").append(" This is a coarse copy of the dense result.");
+  else if (shown < 0.9 * job.points) byId("hint").append(` ${count(shown)} of the points are shown.`);
 }
 
 // The photos stand on a ring in the order of their names, and chords join those that match.
@@ -168,9 +184,9 @@ function showTable() {
 
 showVerdict();
 byId("scene").hidden = byId("errors").hidden = !job.models;
-const viewer = job.models && new Viewer(byId("view"), job.cloud, job.photos.filter((photo) => photo.frustum), choose);
+const viewer = job.models && new Viewer(byId("view"), job, job.photos.filter((photo) => photo.frustum), choose);
 if (viewer) {
-  if (viewer.colours.length < 0.9 * job.points) byId("hint").append(` ${count(viewer.colours.length)} of the points are shown.`);
+  showLayers();
   showHistogram();
 }
 if (job.plan) showPlan(job.plan);

@@ -3,11 +3,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <ranges>
 
+#include "export/report/geometry.h"
 #include "export/report/plan.h"
 #include "export/report/report_page.h"
 #include "export/report/viewer_frame.h"
@@ -24,29 +24,15 @@ namespace {
 
 using Json = nlohmann::json;
 
-// With the page itself, these come to about 9 MB.
-constexpr std::size_t kMaxPoints = 200'000;
+// With the page itself, these come to under 10 MB. A dense result takes 3.5 MB, so the points and
+// the thumbnails then get a part of theirs.
+constexpr std::size_t kPartBesideDense = 4;
+constexpr std::size_t kMaxPoints = 160'000;
 constexpr std::size_t kMaxLinks = 30'000;
 constexpr std::size_t kRowBudgetBytes = 2'800'000;
 constexpr std::size_t kThumbnailBudgetBytes = 2'400'000;  // Before base 64.
 constexpr std::size_t kMaxTextBytes = 4096;
 constexpr std::size_t kMaxWarnings = 16;
-
-std::string Base64(std::string_view bytes) {
-  constexpr std::string_view kDigits =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string text((bytes.size() + 2) / 3 * 4, '=');
-  for (std::size_t i = 0; i < bytes.size(); i += 3) {
-    const std::size_t count = std::min<std::size_t>(3, bytes.size() - i);
-    std::uint32_t group = 0;
-    for (std::size_t k = 0; k < count; ++k) {
-      group |= std::uint32_t{static_cast<std::uint8_t>(bytes[i + k])} << (16 - 8 * k);
-    }
-    for (std::size_t k = 0; k <= count; ++k)
-      text[i / 3 * 4 + k] = kDigits[group >> (18 - 6 * k) & 63U];
-  }
-  return text;
-}
 
 /// Without a '<', no text can end the script element that holds it.
 std::string ToScriptText(const Json& json) {
@@ -62,25 +48,6 @@ std::string ToScriptText(const Json& json) {
 }
 
 double Rounded(double value) { return std::round(value * 1e3) / 1e3; }
-
-/// Nine bytes a point: x, y and z as 16-bit numbers in 4096ths, then red, green and blue.
-std::string PackPoints(const Model& model, const ViewerFrame& frame) {
-  const std::size_t count = std::min(model.points.size(), kMaxPoints);
-  std::string bytes;
-  for (std::size_t i = 0; i < count; ++i) {
-    const Point& point = model.points[i * model.points.size() / count];
-    const Vec3d place = frame.Place(Vec3d{point.position}) * 4096.0;
-    if (!(Norm(place) < 32767)) continue;
-    std::array<char, 9> record{};
-    for (int axis = 0; axis < 3; ++axis) {
-      const auto value = static_cast<std::int16_t>(std::lround(place[axis]));
-      std::memcpy(&record[2 * axis], &value, sizeof value);
-      record[6 + axis] = static_cast<char>(point.colour[axis]);
-    }
-    bytes.append(record.data(), record.size());
-  }
-  return Base64(bytes);
-}
 
 /// The camera's centre, then the directions of its image's corners.
 Json Frustum(const View& view, const Camera& camera, const ViewerFrame& frame) {
@@ -132,9 +99,11 @@ HostArray<double> DescribeViews(Cpu& cpu, const Model& model, std::size_t index,
 }
 
 void DescribeFirstModel(const PhotoReconstruction& job, std::span<const double> errors,
-                        std::vector<Json>& rows, Json& data) {
+                        const DensePreview* dense, std::vector<Json>& rows, Json& data) {
   const Model& model = job.models.front();
-  const ViewerFrame frame = FitViewerFrame(model, job.photos);
+  const ViewerFrame frame =
+      FitViewerFrame(model, job.photos, dense != nullptr ? dense->cloud : PointCloud());
+  if (dense != nullptr) data["dense"] = PackDense(*dense, frame);
   for (const View& view : model.views) {
     rows[view.id - 1]["frustum"] = Frustum(view, model.cameras[view.camera], frame);
   }
@@ -149,7 +118,8 @@ void DescribeFirstModel(const PhotoReconstruction& job, std::span<const double> 
                {"points", model.points.size()},
                {"error", sum / std::max<double>(errors.size(), 1)},
                {"histogram", histogram},
-               {"cloud", PackPoints(model, frame)}});
+               {"cloud",
+                PackPoints(model, frame, kMaxPoints / (dense != nullptr ? kPartBesideDense : 1))}});
 }
 
 /// A row for each photo that could be read, in order, then one for each that could not.
@@ -180,7 +150,8 @@ std::vector<Json> StartRows(const PhotoReconstruction& job) {
 
 /// Photos that were left out or are in doubt come first, and are the last to lose their row or
 /// thumbnail.
-Json FitRows(std::vector<Json> rows, const std::vector<PhotoNote>& photos) {
+Json FitRows(std::vector<Json> rows, const std::vector<PhotoNote>& photos,
+             std::size_t thumbnail_budget) {
   std::ranges::stable_partition(
       rows, [](const Json& row) { return row.contains("reason") || row.contains("doubt"); });
   Json kept = Json::array();
@@ -192,8 +163,7 @@ Json FitRows(std::vector<Json> rows, const std::vector<PhotoNote>& photos) {
     if (row_bytes > kRowBudgetBytes) break;
     if (const auto id = row["id"].get<std::size_t>(); id < photos.size()) {
       thumbnail_bytes += photos[id].thumbnail_jpeg.size();
-      if (thumbnail_bytes <= kThumbnailBudgetBytes)
-        row["thumbnail"] = Base64(photos[id].thumbnail_jpeg);
+      if (thumbnail_bytes <= thumbnail_budget) row["thumbnail"] = Base64(photos[id].thumbnail_jpeg);
     }
     kept.push_back(std::move(row));
   }
@@ -202,7 +172,7 @@ Json FitRows(std::vector<Json> rows, const std::vector<PhotoNote>& photos) {
 
 }  // namespace
 
-std::string ReportPage(Cpu& cpu, const PhotoReconstruction& job) {
+std::string ReportPage(Cpu& cpu, const PhotoReconstruction& job, const DensePreview* dense) {
   Json data{{"version", Version()},
             {"device", job.device},
             {"images", job.photos.size()},
@@ -221,12 +191,13 @@ std::string ReportPage(Cpu& cpu, const PhotoReconstruction& job) {
   std::vector<Json> rows = StartRows(job);
   for (std::size_t i = 0; i < job.models.size(); ++i) {
     const HostArray<double> errors = DescribeViews(cpu, job.models[i], i, rows);
-    if (i == 0) DescribeFirstModel(job, errors, rows, data);
+    if (i == 0) DescribeFirstModel(job, errors, dense, rows, data);
   }
   if (!job.models.empty() && !job.georeferences.empty() && !job.georeferences.front().failure) {
     data["plan"] = DescribePlan(job.models.front(), job.georeferences.front());
   }
-  data["photos"] = FitRows(std::move(rows), job.photos);
+  data["photos"] = FitRows(std::move(rows), job.photos,
+                           kThumbnailBudgetBytes / (dense != nullptr ? kPartBesideDense : 1));
   for (const Link& link : std::span(job.links).first(std::min(job.links.size(), kMaxLinks))) {
     data["links"].push_back({link.images.first, link.images.second, link.inliers});
   }
@@ -242,7 +213,7 @@ void WriteReportPage(const std::filesystem::path& path, const PhotoReconstructio
   WriteWholeFile(path, ReportPage(one_thread, job));
 }
 
-std::string ModelPage(Model model) {
+PhotoReconstruction JobOfModel(Model model) {
   colmap::RequireConsistent(model);
   PhotoReconstruction job;
   for (View& view : model.views) {
@@ -251,8 +222,12 @@ std::string ModelPage(Model model) {
     view.id = job.photos.size();
   }
   job.models.push_back(std::move(model));
+  return job;
+}
+
+std::string ModelPage(Model model) {
   Cpu one_thread(1);
-  return ReportPage(one_thread, job);
+  return ReportPage(one_thread, JobOfModel(std::move(model)));
 }
 
 }  // namespace rayweld

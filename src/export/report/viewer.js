@@ -1,18 +1,45 @@
-// The 3D view. Points are drawn by hand into a depth buffer, so the page needs no WebGL.
+// The 3D view. three.js draws one layer of the scene, and the cameras' outlines go on top of that.
+const bytesOf = (base64) => Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
+
+// From nine bytes a point.
+function geometryOf(base64) {
+  const records = new DataView(bytesOf(base64).buffer);
+  const size = records.byteLength / 3;
+  const first = (i) => 9 * Math.floor(i / 3);
+  const positions = Float32Array.from({ length: size }, (_, i) => records.getInt16(first(i) + 2 * (i % 3), true) / 4096);
+  const colours = Uint8Array.from({ length: size }, (_, i) => records.getUint8(first(i) + 6 + (i % 3)));
+  const geometry = new THREE.BufferGeometry();
+  geometry.setAttribute("position", new THREE.BufferAttribute(positions, 3));
+  return geometry.setAttribute("color", new THREE.BufferAttribute(colours, 3, true));
+}
+
+// By name, the most finished last.
+function layersOf({ cloud, dense }) {
+  const vertexColors = THREE.VertexColors;
+  const points = (base64) =>
+    new THREE.Points(geometryOf(base64), new THREE.PointsMaterial({ vertexColors, size: base64.length < 120000 ? 3 : 2, sizeAttenuation: false }));
+  const layers = { "Sparse points": points(cloud) };
+  if (dense?.cloud) layers["Dense cloud"] = points(dense.cloud);
+  if (dense?.triangles) {
+    const geometry = geometryOf(dense.vertices);
+    geometry.setIndex(new THREE.BufferAttribute(new Uint32Array(bytesOf(dense.triangles).buffer), 1));
+    geometry.computeVertexNormals();
+    layers.Shape = new THREE.Mesh(geometry, new THREE.MeshNormalMaterial({ side: THREE.DoubleSide }));
+    layers.Mesh = new THREE.Mesh(geometry, new THREE.MeshBasicMaterial({ vertexColors, side: THREE.DoubleSide }));
+  }
+  return layers;
+}
+
 class Viewer {
-  // cloud: base 64 of nine bytes a point. photos: those with a frustum.
-  constructor(canvas, cloud, photos, onPick) {
-    const bytes = Uint8Array.from(atob(cloud), (letter) => letter.charCodeAt(0));
-    const records = new DataView(bytes.buffer);
-    this.colours = new Uint32Array(bytes.length / 9);
-    this.positions = new Float32Array(3 * this.colours.length);
-    for (let i = 0; i < this.colours.length; ++i) {
-      for (let axis = 0; axis < 3; ++axis) {
-        this.positions[3 * i + axis] = records.getInt16(9 * i + 2 * axis, true) / 4096;
-      }
-      this.colours[i] = (records.getUint32(9 * i + 5, true) >>> 8) | 0xff000000;
+  // photos: those with a frustum.
+  constructor(canvas, job, photos, onPick) {
+    Object.assign(this, { canvas, photos, layers: layersOf(job), chosen: null, yaw: 0.35, pitch: 0.65 });
+    this.layer = Object.values(this.layers).at(-1);
+    try {
+      this.renderer = new THREE.WebGLRenderer({ alpha: true });
+    } catch {
+      this.renderer = null;
     }
-    Object.assign(this, { canvas, photos, chosen: null, yaw: 0.35, pitch: 0.65 });
 
     // Start with both the points and most cameras in view.
     const reaches = photos.map(({ frustum: [x, y, z] }) => Math.hypot(x, y, z)).sort((a, b) => a - b);
@@ -115,25 +142,17 @@ class Viewer {
     const width = (this.canvas.width = this.canvas.clientWidth);
     const height = (this.canvas.height = this.canvas.clientHeight);
     const pen = this.canvas.getContext("2d");
-    const picture = pen.createImageData(width, height);
-    const pixels = new Uint32Array(picture.data.buffer);
-    const depths = new Float32Array(pixels.length).fill(Infinity);
     const project = this.projector();
-    const size = this.colours.length < 10000 ? 3 : 2;
-    const [positions, at] = [this.positions, new Float32Array(3)];
-    for (let i = 0; i < this.colours.length; ++i) {
-      project(positions[3 * i], positions[3 * i + 1], positions[3 * i + 2], at);
-      if (!(at[2] > 0.01 && at[0] >= 0 && at[1] >= 0 && at[0] < width - size && at[1] < height - size)) continue;
-      for (let row = 0; row < size; ++row) {
-        const first = ((at[1] | 0) + row) * width + (at[0] | 0);
-        for (let pixel = first; pixel < first + size; ++pixel) {
-          if (at[2] >= depths[pixel]) continue;
-          depths[pixel] = at[2];
-          pixels[pixel] = this.colours[i];
-        }
-      }
+    if (this.renderer && width && height) {
+      const [right, up, back] = this.axes().map((axis) => new THREE.Vector3(...axis));
+      const degrees = (360 / Math.PI) * Math.atan(height / 2 / this.focal());
+      const eye = new THREE.PerspectiveCamera(degrees, width / height, this.distance / 100, this.distance + 20);
+      eye.quaternion.setFromRotationMatrix(new THREE.Matrix4().makeBasis(right, up, back));
+      eye.position.set(...this.target).addScaledVector(back, this.distance);
+      this.renderer.setSize(width, height, false);
+      this.renderer.render(new THREE.Scene().add(this.layer), eye);
+      pen.drawImage(this.renderer.domElement, 0, 0);
     }
-    pen.putImageData(picture, 0, 0);
 
     for (const photo of this.photos) {
       const corners = this.outline(photo, project);

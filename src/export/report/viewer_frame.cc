@@ -16,13 +16,17 @@ double Quantile(const std::vector<double>& values, double part) {
 
 }  // namespace
 
-ViewerFrame FitViewerFrame(const Model& model, const std::vector<PhotoNote>& photos) {
+ViewerFrame FitViewerFrame(const Model& model, const std::vector<PhotoNote>& photos,
+                           const PointCloud& dense) {
   ViewerFrame frame;
-  if (model.points.empty() || model.views.empty()) return frame;
+  const std::size_t count = dense.points.empty() ? model.points.size() : dense.points.size();
+  if (count == 0 || model.views.empty()) return frame;
   constexpr std::size_t kSamples = 4096;
-  std::vector<double> values(std::min(kSamples, model.points.size()));
+  std::vector<double> values(std::min(kSamples, count));
   const auto sample = [&](std::size_t i) {
-    return Vec3d{model.points[i * model.points.size() / values.size()].position};
+    const std::size_t point = i * count / values.size();
+    if (dense.points.empty()) return Vec3d{model.points[point].position};
+    return Cast<double>(Vec3f{dense.points[point].position}) + Vec3d{dense.origin};
   };
   for (int axis = 0; axis < 3; ++axis) {
     for (std::size_t i = 0; i < values.size(); ++i) values[i] = sample(i)[axis];

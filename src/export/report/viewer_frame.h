@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "math/matrix.h"
+#include "rayweld/dense.h"
 #include "rayweld/photos.h"
 
 namespace rayweld {
@@ -16,7 +17,8 @@ struct ViewerFrame {
   Vec3d Place(const Vec3d& world) const { return axes * (world - centre) / radius; }
 };
 
-/// A view's id is its photo's index plus 1.
-ViewerFrame FitViewerFrame(const Model& model, const std::vector<PhotoNote>& photos);
+/// A view's id is its photo's index plus 1. A dense cloud counts in place of the model's points.
+ViewerFrame FitViewerFrame(const Model& model, const std::vector<PhotoNote>& photos,
+                           const PointCloud& dense = {});
 
 }  // namespace rayweld

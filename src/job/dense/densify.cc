@@ -4,14 +4,13 @@
 #include <future>
 #include <nlohmann/json.hpp>
 
+#include "base/require.h"
 #include "dense/depth/depth_maps.h"
-#include "dense/depth/plane_files.h"
-#include "dense/fusion.h"
 #include "dense/texture/texture.h"
+#include "export/dense/map_products.h"
+#include "export/dense/trainer_depths.h"
 #include "formats/colmap/model_staging.h"
-#include "ingest/store/block_store.h"
-#include "job/dense/workspace.h"
-#include "platform/input_file.h"
+#include "job/dense/depth_stage.h"
 #include "rayweld/system.h"
 #include "rayweld/undistort.h"
 #include "runtime/backend.h"
@@ -22,7 +21,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array kDenseFiles{"stereo", "fused.ply", "mesh.ply", "mesh.glb"};
+std::vector<const char*> DenseFiles() {
+  std::vector names{"stereo", "fused.ply", "mesh.ply", "mesh.glb", "report.html"};
+  names.insert(names.end(), TrainerDepths::kFiles.begin(), TrainerDepths::kFiles.end());
+  names.insert(names.end(), kMapProducts.begin(), kMapProducts.end());
+  return names;
+}
+
 /// COLMAP's dense commands look for the model in the second.
 constexpr std::array kDenseModels{"sparse/0", "sparse"};
 
@@ -39,7 +44,7 @@ void CheckDenseOptions(const DenseOptions& options) {
 }
 
 void CheckDenseFolder(const StagedFolder& out) {
-  for (const char* name : kDenseFiles) out.CheckOwnership(name);
+  for (const char* name : DenseFiles()) out.CheckOwnership(name);
   for (const char* name : kDenseModels) CheckModelFolder(out, name);
 }
 
@@ -50,7 +55,43 @@ class DenseJob {
         options_(options),
         out_(out, {.foreign_files = ForeignFiles::kRefuse, .sync_new_files = false}) {}
 
-  DenseResult Run(const Model& given, const fs::path& photos) && {
+  /// Without `preview`, the result has a page of its own.
+  DenseResult Run(const Model& given, const fs::path& photos, DensePreview* preview) && {
+    Undistort(given, photos);
+    const Workspace workspace(out_.Stage("fused.ply").parent_path(), model_);
+    workspace.StageMaps(out_);
+    clock_.Finish("undistort");
+
+    dense::Fusion fusion(context_, model_, dense::CacheBudget(context_) / 4);
+    DepthStage stage{workspace, workspace, out_.folder(), options_.seed, options_.store, &fusion};
+    if (trainers_)
+      stage.also = [&](int view, std::span<const float> depths) { trainers_->Write(view, depths); };
+    stage.Run(context_, result_);
+    clock_.Finish("depth");
+    const PointCloud cloud = std::move(fusion).Fuse(
+        workspace.pixels(), [&](int view) { return workspace.ReadMaps(context_, view); });
+    clock_.Finish("fuse");
+    StageSurface(cloud, workspace);
+    if (preview != nullptr) {
+      *preview = std::move(preview_);
+    } else {
+      WriteWholeFile(
+          out_.Stage("report.html"),
+          ReportPage(context_.backend().cpu(), JobOfModel(std::move(model_)), &preview_));
+    }
+    context_.backend().Report({.stage = "commit"});  // The last chance to cancel.
+    out_.Commit();
+    stage.ClearStore();
+    clock_.Finish("write");
+    result_.seconds = clock_.times();
+    result_.report_json = DenseReport(context_, result_);
+    return std::move(result_);
+  }
+
+ private:
+  static constexpr std::launch kAside = std::launch::async | std::launch::deferred;
+
+  void Undistort(const Model& given, const fs::path& photos) {
     const UndistortOptions undistort{.max_side_px = options_.max_side_px,
                                      .masks = options_.masks,
                                      .mask = options_.mask,
@@ -58,157 +99,80 @@ class DenseJob {
     CheckUndistort(photos, out_, undistort);
     CheckDenseFolder(out_);
     if (options_.before_staging) options_.before_staging();
-    for (const char* name : kDenseFiles) {
+    for (const char* name : DenseFiles()) {
       if (out_.Wrote(name)) out_.Retire(name);
     }
     model_ = UndistortPhotos(context_, given, photos, out_, undistort);
-    const Workspace workspace(out_.Stage("fused.ply").parent_path(), model_);
-    StageModels(workspace);
-    clock_.Finish("undistort");
+    for (const char* name : kDenseModels)
+      StageModelWith(context_.backend().cpu(), out_, name, model_, {});
+    std::string names;
+    std::string sources;
+    for (const View& view : model_.views) {
+      names += view.name + '\n';
+      sources += view.name + "\n__auto__, 20\n";
+    }
+    WriteWholeFile(out_.Stage("stereo/fusion.cfg"), names);
+    WriteWholeFile(out_.Stage("stereo/patch-match.cfg"), sources);
+    if (TrainerDepths::Suits(model_)) {
+      trainers_.emplace(model_, out_);
+    } else {
+      result_.notices.emplace_back(
+          "two photos differ only in their extensions, so there is nothing for trainers; rename "
+          "one");
+    }
+  }
 
-    const dense::PixelSource pixels = [&](int view) { return workspace.ReadPixels(view); };
-    dense::Fusion fusion(context_, model_, dense::CacheBudget(context_) / 4);
-    EstimateMaps(workspace, pixels, fusion);
-    clock_.Finish("depth");
-    const PointCloud cloud = std::move(fusion).Fuse(
-        pixels, [&](int view) { return workspace.ReadMaps(context_, view); });
-    result_.points = std::ssize(cloud.points);
-    clock_.Finish("fuse");
+  void StageSurface(const PointCloud& cloud, const Workspace& workspace) {
+    const Georeference* map = options_.georeference && !options_.georeference->failure
+                                  ? &*options_.georeference
+                                  : nullptr;
     auto cloud_file = std::async(kAside, WriteCloud, out_.Stage("fused.ply"), std::cref(cloud));
-    if (options_.mesh) StageMesh(cloud, pixels);
+    auto trainer_files = std::async(kAside, [&] {
+      if (trainers_) trainers_->Finish(cloud, map != nullptr ? WorldUp::kZ : WorldUp::kMinusY);
+    });
+    result_.points = preview_.all_points = std::ssize(cloud.points);
+    preview_.cloud = ThinCloud(cloud, DensePreview::kPoints);
+    if (options_.mesh) StageMesh(cloud, workspace.pixels());
+    if (map != nullptr && !cloud.points.empty()) {
+      if (auto problem = StageMapProducts(cloud, *map, out_))
+        result_.notices.push_back(std::move(*problem));
+      clock_.Finish("map");
+    }
     cloud_file.get();
+    trainer_files.get();
     if (result_.points == 0 || (options_.mesh && result_.triangles == 0)) {
       result_.failure =
           "the photos agree on no surface; check that the model is theirs, and that they overlap "
           "and show texture";
     }
-    context_.backend().Report({.stage = "write"});  // The last chance to cancel.
-    out_.Commit();
-    ClearStore();
-    clock_.Finish("write");
-    result_.seconds = clock_.times();
-    result_.report_json = Report();
-    return std::move(result_);
-  }
-
- private:
-  static constexpr std::launch kAside = std::launch::async | std::launch::deferred;
-
-  int views() const { return static_cast<int>(model_.views.size()); }
-  fs::path store() const { return out_.folder() / "store/depth"; }
-
-  void StageModels(const Workspace& workspace) {
-    for (const char* name : kDenseModels)
-      StageModelWith(context_.backend().cpu(), out_, name, model_, {});
-    std::string names;
-    std::string sources;
-    for (int view = 0; view < views(); ++view) {
-      for (const char* kind : {"depth", "normal"}) out_.Stage(workspace.MapName(kind, view));
-      names += model_.views[view].name + '\n';
-      sources += model_.views[view].name + "\n__auto__, 20\n";
-    }
-    WriteWholeFile(out_.Stage("stereo/fusion.cfg"), names);
-    WriteWholeFile(out_.Stage("stereo/patch-match.cfg"), sources);
-  }
-
-  /// Over about ten seconds on a card, or on a few cores.
-  bool IsLong() const {
-    double pixels = 0;
-    for (const View& view : model_.views)
-      pixels += 1.0 * model_.cameras[view.camera].width * model_.cameras[view.camera].height;
-    return pixels > (context_.device() == Device::kCpu ? 1e7 : 2e8);
-  }
-
-  /// Of all that the planes depend on.
-  std::string NameOfInput(const Workspace& workspace) const {
-    const auto digest_of = [](const fs::path& path) {
-      return fs::exists(path)
-                 ? ParseFile(path, [](const InputFile& file) { return DigestOf({file.All()}); })
-                 : Digest{};
-    };
-    std::vector<Digest> parts(2 * model_.views.size());
-    context_.backend().cpu().ForEach(views(), [&](int view) {
-      parts[2 * view] = digest_of(workspace.ImageOf(view));
-      parts[2 * view + 1] = digest_of(workspace.MaskOf(view));
-    });
-    for (const char* table : {"cameras.bin", "images.bin", "points3D.bin"})
-      parts.push_back(digest_of(stage_ / "sparse" / table));
-    const Digest all = DigestOf(
-        {BytesOf(parts), Version(), context_.device_name(), std::to_string(options_.seed)});
-    return fmt::format("{:016x}{:016x}", all[0], all[1]);
-  }
-
-  void EstimateMaps(const Workspace& workspace, const dense::PixelSource& pixels,
-                    dense::Fusion& fusion) {
-    stage_ = out_.Stage("fused.ply").parent_path();
-    dense::DepthRun run{.seed = options_.seed};
-    if (options_.store.value_or(IsLong() || fs::exists(store()))) {
-      run.folder = store() / NameOfInput(workspace);
-      run.keeps_all = true;
-    }
-    const auto floats_of = [&](const Image& image) {
-      const ImageView view = image.view();
-      return std::make_shared<HostArray<float>>(
-          Download(context_, Span(static_cast<const float*>(view.data),
-                                  PackedBytes(view.format, view.width, view.height) / 4)));
-    };
-    const auto [lone_views, reused] =
-        dense::EstimateDepths(context_, model_, pixels, run, [&](int view, DepthMap map) {
-          const auto depths = floats_of(map.depths);
-          const auto normals = floats_of(map.normals);
-          fusion.Add(view, std::move(map), *depths);
-          return
-              [&workspace, view, depths, normals] { workspace.WriteMaps(view, *depths, *normals); };
-        });
-    result_.views = views() - static_cast<int>(lone_views.size());
-    result_.reused_maps = reused;
-    if (lone_views.empty()) return;
-    result_.notices.push_back(fmt::format(
-        "no other photo sees what {} does from another position, so it has no depth{}; add photos "
-        "near it",
-        model_.views[lone_views.front()].name,
-        lone_views.size() > 1 ? fmt::format(", nor have {} more", lone_views.size() - 1) : ""));
   }
 
   void StageMesh(const PointCloud& cloud, const dense::PixelSource& pixels) {
     const Mesh mesh = MeshCloud(context_, cloud, {.max_triangles = options_.max_triangles});
-    result_.triangles = std::ssize(mesh.triangles);
+    result_.triangles = preview_.all_triangles = std::ssize(mesh.triangles);
     clock_.Finish("mesh");
     if (mesh.triangles.empty()) return;
     auto mesh_file = std::async(kAside, WriteMesh, out_.Stage("mesh.ply"), std::cref(mesh));
+    // Meshing fewer points is far quicker than simplifying.
+    auto coarse = std::async(kAside, [&] {
+      if (result_.triangles <= DensePreview::kTriangles) return mesh;
+      Context aside({.device = Device::kCpu, .threads = 1});
+      return MeshCloud(aside, preview_.cloud, {.max_triangles = DensePreview::kTriangles});
+    });
     const TexturedMesh textured = dense::PaintMesh(context_, mesh, model_, pixels);
     clock_.Finish("texture");
     WriteGlb(out_.Stage("mesh.glb"), textured);
     mesh_file.get();
-  }
-
-  /// Also of what runs on other input left there.
-  void ClearStore() const {
-    std::error_code stays;
-    if (options_.store == false || !fs::is_directory(fs::symlink_status(store(), stays))) return;
-    const std::vector<fs::path> folders(fs::directory_iterator(store(), stays),
-                                        fs::directory_iterator());
-    for (const fs::path& folder : folders) {
-      if (!fs::is_symlink(folder, stays)) dense::RemovePlaneFiles(folder);
-    }
-    if (fs::remove(store(), stays) && !fs::is_symlink(store().parent_path(), stays))
-      fs::remove(store().parent_path(), stays);
-  }
-
-  std::string Report() const {
-    nlohmann::ordered_json report{{"device", context_.device_name()}, {"rayweld", Version()}};
-    report.update(DenseJson(result_));
-    report["host_mb"] = static_cast<double>(PeakHostBytes()) / 1e6;
-    report["device_mb"] = static_cast<double>(context_.peak_buffer_bytes()) / 1e6;
-    return report.dump(2) + '\n';
+    preview_.mesh = coarse.get();
   }
 
   Context& context_;
   const DenseOptions& options_;
   StageClock clock_;
   StagedFolder out_;
-  fs::path stage_;
   Model model_;  ///< Of the undistorted images.
+  std::optional<TrainerDepths> trainers_;
+  DensePreview preview_;
   DenseResult result_;
 };
 
@@ -241,7 +205,21 @@ DenseResult Densify(Context& context, const Model& model, const fs::path& photos
                     const fs::path& out, const DenseOptions& options) {
   CheckDenseOptions(options);
   dense::RequireBaseline(model);
-  return DenseJob(context, out, options).Run(model, photos);
+  return DenseJob(context, out, options).Run(model, photos, nullptr);
+}
+
+DenseResult DensifyForJob(Context& context, const Model& model, const fs::path& photos,
+                          const fs::path& out, const DenseOptions& options, DensePreview& preview) {
+  dense::RequireBaseline(model);
+  return DenseJob(context, out, options).Run(model, photos, &preview);
+}
+
+std::string DenseReport(Context& context, const DenseResult& result) {
+  nlohmann::ordered_json report{{"device", context.device_name()}, {"rayweld", Version()}};
+  report.update(DenseJson(result));
+  report["host_mb"] = static_cast<double>(PeakHostBytes()) / 1e6;
+  report["device_mb"] = static_cast<double>(context.peak_buffer_bytes()) / 1e6;
+  return report.dump(2) + '\n';
 }
 
 }  // namespace rayweld

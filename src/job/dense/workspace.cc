@@ -15,7 +15,14 @@ fs::path Workspace::MaskOf(int view) const {
 }
 
 fs::path Workspace::MapName(std::string_view kind, int view) const {
-  return fmt::format("stereo/{}_maps/{}.geometric.bin", kind, model_.views[view].name);
+  return fmt::format("stereo/{}_maps/{}.{}.bin", kind, model_.views[view].name,
+                     is_photometric_ ? "photometric" : "geometric");
+}
+
+void Workspace::StageMaps(StagedFolder& out) const {
+  for (int view = 0; view < std::ssize(model_.views); ++view) {
+    for (const char* kind : {"depth", "normal"}) out.Stage(MapName(kind, view));
+  }
 }
 
 dense::ViewPixels Workspace::ReadPixels(int view) const {

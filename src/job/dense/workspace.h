@@ -5,14 +5,21 @@
 
 #include "dense/viewpoints.h"
 #include "rayweld/dense.h"
+#include "rayweld/files.h"
 
 namespace rayweld {
 
 class Workspace {
  public:
   /// `model` is that of the images in `folder`, and must outlive this.
-  Workspace(std::filesystem::path folder, const Model& model)
-      : folder_(std::move(folder)), model_(model) {}
+  Workspace(std::filesystem::path folder, const Model& model, bool is_photometric = false)
+      : folder_(std::move(folder)), model_(model), is_photometric_(is_photometric) {}
+
+  const std::filesystem::path& folder() const { return folder_; }
+  const Model& model() const { return model_; }
+  dense::PixelSource pixels() const {
+    return [this](int view) { return ReadPixels(view); };
+  }
 
   std::filesystem::path ImageOf(int view) const {
     return folder_ / "images" / model_.views[view].name;
@@ -21,6 +28,8 @@ class Workspace {
   /// Relative to the folder. `kind` is "depth" or "normal".
   std::filesystem::path MapName(std::string_view kind, int view) const;
 
+  /// Makes the folders for the maps.
+  void StageMaps(StagedFolder& out) const;
   dense::ViewPixels ReadPixels(int view) const;
   void WriteMaps(int view, std::span<const float> depths, std::span<const float> normals) const;
   DepthMap ReadMaps(Context& context, int view) const;
@@ -30,6 +39,7 @@ class Workspace {
 
   std::filesystem::path folder_;
   const Model& model_;
+  bool is_photometric_;
 };
 
 }  // namespace rayweld

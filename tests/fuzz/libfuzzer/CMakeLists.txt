@@ -37,6 +37,7 @@ add_fuzzer(calibration Calibration
   SOURCES ${models} src/formats/calibration/calibration_files.cc src/formats/calibration/colmap_rigs.cc
           src/formats/calibration/yaml.cc
   LIBRARIES yaml-cpp)
+add_fuzzer(cloud Cloud SOURCES src/formats/cloud_reader.cc)
 add_fuzzer(colmap_binary ColmapBinary SOURCES ${models})
 add_fuzzer(colmap_text ColmapText SOURCES ${models} src/formats/colmap/text.cc src/ingest/pairs/pair_list.cc)
 add_fuzzer(database Database SOURCES compat/colmap/database/database.cc compat/colmap/database/sqlite.cc
