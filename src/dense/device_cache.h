@@ -13,7 +13,7 @@ namespace rayweld::dense {
 
 /// What a cache may hold. The rest is for the maps in use, and for a card of 8 GB.
 inline std::size_t CacheBudget(Context& context) {
-  return std::min<std::size_t>(AvailableBytes(context) / 2, 5'000'000'000);
+  return std::min<std::size_t>(AvailableBytes(context) / 2, 4'400'000'000);
 }
 
 /// Keeps the values that were used last. One that is dropped lives while anyone holds it.

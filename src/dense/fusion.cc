@@ -6,6 +6,7 @@
 
 #include "base/require.h"
 #include "dense/fusion_steps.h"
+#include "dense/read_ahead.h"
 #include "rayweld/image_ops.h"
 #include "runtime/ordered_pipeline.h"
 #include "runtime/primitives/primitives.h"
@@ -92,7 +93,8 @@ PointCloud Fusion::Fuse(const PixelSource& pixels, const MapSource& maps) && {
   };
   std::size_t first_views = 0;
   for (std::size_t bytes = 0; first_views < order.size(); ++first_views) {
-    if ((bytes += 3 * PixelsOf(views_[order[first_views]])) > colours.budget()) break;
+    bytes += 3 * PixelsOf(views_[order[first_views]]);
+    if (bytes > colours.budget()) break;
   }
   int next = 0;
   RunInOrder(
@@ -101,14 +103,26 @@ PointCloud Fusion::Fuse(const PixelSource& pixels, const MapSource& maps) && {
 
   const Vec3d origin = CloudOrigin(views_);
   PointCloud cloud{.origin = origin.entries};
+  ReadAhead map_reads(maps);
+  ReadAhead pixel_reads(pixels);
+  const auto expect = [&](int view) {
+    if (!maps_.Find(view)) map_reads.Start(view);
+    if (!colours.Find(view)) pixel_reads.Start(view);
+  };
   for (int done = 0; const int view : order) {
+    if (done + kViewsAhead < count) {
+      expect(order[done + kViewsAhead]);
+      std::ranges::for_each(neighbours[order[done + kViewsAhead]], expect);
+    }
     const Viewpoint& own = views_[view];
     std::vector<std::shared_ptr<const void>> owners;
     const auto seen = [&](int index) {
       auto map = maps_.Find(index);
-      if (!map) map = maps_.Put(index, maps(index), 4 * sizeof(float) * PixelsOf(views_[index]));
+      if (!map)
+        map =
+            maps_.Put(index, map_reads.Take(index)(), 4 * sizeof(float) * PixelsOf(views_[index]));
       auto image = colours.Find(index);
-      if (!image) image = add_colours(index, pixels(index));
+      if (!image) image = add_colours(index, pixel_reads.Take(index));
       owners.insert(owners.end(), {map, image});
       return Seen(own, views_[index], index, *map, *image);
     };
@@ -153,7 +167,8 @@ PointCloud FuseDepthMaps(Context& context, const Model& model, std::span<const I
     const HostArray<float> on_host = Download(context, Span(grid.data, grid.size()));
     fusion.Add(view, std::move(map), on_host);
   }
-  return std::move(fusion).Fuse(pixels, packed);
+  return std::move(fusion).Fuse(pixels,
+                                [&](int view) { return [&, view] { return packed(view); }; });
 }
 
 }  // namespace rayweld

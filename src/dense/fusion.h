@@ -12,8 +12,9 @@ namespace rayweld::dense {
 /// Gathers the views' maps, and then makes one cloud of them.
 class Fusion {
  public:
-  /// Gives packed maps on the device, for those that did not stay there.
-  using MapSource = std::function<DepthMap(int view)>;
+  /// For maps that did not stay on the device. It reads them, on any thread, and its result puts
+  /// them there, packed.
+  using MapSource = std::function<std::function<DepthMap()>(int view)>;
 
   Fusion(Context& context, const Model& model, std::size_t budget_bytes);
 

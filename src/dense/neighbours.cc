@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
+#include <map>
 
 namespace rayweld::dense {
 namespace {
@@ -30,24 +30,26 @@ struct Candidate {
 std::vector<Candidate> CandidatesFor(std::span<const Viewpoint> views, int view,
                                      std::span<const Probe> probes) {
   constexpr int kMostNearby = 96;
-  std::set<int> others;
-  for (const Probe& probe : probes) {
-    for (const Observation& seen : probe.track) others.insert(seen.view);
+  std::map<int, std::vector<double>> merits;
+  const auto add = [&](int other, std::size_t probe) {
+    if (other == view) return;
+    const double merit = Merit(views[view], views[other], probes[probe].position);
+    merits.try_emplace(other, probes.size()).first->second[probe] =
+        std::isfinite(merit) ? merit : 0;
+  };
+  for (std::size_t i = 0; i < probes.size(); ++i) {
+    for (const Observation& seen : probes[i].track) add(seen.view, i);
   }
-  if (others.empty()) {
-    for (const int other : NearbyViews(views, view, kMostNearby)) others.insert(other);
-  }
-  others.erase(view);
-  std::vector<Candidate> candidates;
-  for (const int other : others) {
-    Candidate& candidate = candidates.emplace_back(Candidate{other});
-    for (const auto& [position, track] : probes) {
-      const bool sees = track.empty() ? views[other].Sees(position)
-                                      : std::ranges::count(track, other, &Observation::view) > 0;
-      const double merit = sees ? Merit(views[view], views[other], position) : 0;
-      candidate.merits.push_back(std::isfinite(merit) ? merit : 0);
+  if (merits.empty()) {
+    for (const int other : NearbyViews(views, view, kMostNearby)) {
+      for (std::size_t i = 0; i < probes.size(); ++i) {
+        if (views[other].Sees(probes[i].position)) add(other, i);
+      }
     }
   }
+  std::vector<Candidate> candidates;
+  candidates.reserve(merits.size());
+  for (auto& [other, of_probes] : merits) candidates.push_back({other, std::move(of_probes)});
   return candidates;
 }
 

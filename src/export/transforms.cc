@@ -17,9 +17,6 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-/// nerfstudio's world has z where COLMAP's has -y.
-constexpr Mat3d kNerfFromWorld{1, 0, 0, 0, 0, 1, 0, -1, 0};
-
 Json DescribeCamera(const Camera& camera) {
   Require(camera.lens == Lens::kPinhole, "camera {} is {}; pass a model from UndistortPhotos",
           camera.id, Describe(camera.lens).name);
@@ -69,9 +66,20 @@ void WriteTransforms(const std::filesystem::path& out, const Model& model) {
   WriteTransformsFrom(out, model, WorldUp::kMinusY);
 }
 
-void WriteTransformsFrom(const std::filesystem::path& out, const Model& model, WorldUp up,
-                         std::string (*depth_file_of)(const View&)) {
-  const Mat3d nerf_from_world = up == WorldUp::kZ ? Identity<double, 3>() : kNerfFromWorld;
+/// nerfstudio's world has z where COLMAP's has -y.
+Mat3d NerfFromWorld(WorldUp up) {
+  return up == WorldUp::kZ ? Identity<double, 3>() : Mat3d{1, 0, 0, 0, 0, 1, 0, -1, 0};
+}
+
+void WriteTransformsFrom(const std::filesystem::path& out, const Model& model, WorldUp up) {
+  const std::string json = TransformsText(out, model, up, nullptr);
+  WriteWholeFile(out / "sparse_pc.ply", EncodeTextPly(model, NerfFromWorld(up)));
+  WriteWholeFile(out / "transforms.json", json);
+}
+
+std::string TransformsText(const std::filesystem::path& out, const Model& model, WorldUp up,
+                           std::string (*depth_file_of)(const View&)) {
+  const Mat3d nerf_from_world = NerfFromWorld(up);
   const bool shares_camera = model.cameras.size() == 1;
   Json root =
       shares_camera ? DescribeCamera(model.cameras.front()) : Json{{"camera_model", "OPENCV"}};
@@ -89,8 +97,7 @@ void WriteTransformsFrom(const std::filesystem::path& out, const Model& model, W
     if (depth_file_of != nullptr) frames.back()["depth_file_path"] = depth_file_of(view);
     if (!shares_camera) frames.back().update(DescribeCamera(model.cameras.at(view.camera)));
   }
-  WriteWholeFile(out / "sparse_pc.ply", EncodeTextPly(model, nerf_from_world));
-  WriteWholeFile(out / "transforms.json", root.dump(2) + '\n');
+  return root.dump(2) + '\n';
 }
 
 }  // namespace rayweld

@@ -28,16 +28,16 @@ Maps Fetch(Context& context, const DepthMap& map) {
 
 class DepthTest : public BackendTest {
  protected:
-  /// Four views of the ground, each a little darker than the last.
-  void Shoot(CameraPath path) {
+  /// Views of the ground, at four exposures.
+  void Shoot(CameraPath path, int count = 4) {
     Camera camera = CentredCamera(Lens::kPinhole, kWidth, kHeight, kFocal);
     camera.parameters[2] = 80;
-    model = PlanCapture({.photos = 4, .cameras = {camera}, .path = path});
+    model = PlanCapture({.photos = count, .cameras = {camera}, .path = path});
     photos.clear();
     for (const View& view : model.views) {
       const Image image = RenderPhoto(context(), camera, view.camera_from_world, {.houses = false});
       for (std::uint8_t& level : photos.emplace_back(ToHost(context(), image.view())).bytes)
-        level = level * (9 - photos.size()) / 8;
+        level = level * (8 - (photos.size() - 1) % 4) / 8;
     }
   }
 
@@ -134,6 +134,40 @@ TEST_P(DepthTest, MasksAndPlainOpenAreasGetNoDepth) {
   EXPECT_THAT(std::span(maps.depths).subspan(hole, 5), testing::Each(0));
   EXPECT_GT(maps.depths[hole + 5], 0);
   EXPECT_THAT(std::span(maps.depths).first(34 * kWidth), testing::Each(0));
+}
+
+TEST_P(DepthTest, AnObjectThatTheCamerasGoRoundEndsWithItsPoints) {
+  constexpr int kViews = 16;
+  constexpr double kRadius = 3;
+  Shoot(CameraPath::kOrbit, kViews);
+  for (int i = 0; i < 1200; ++i) {  // They fill a disc of the ground.
+    const double radius = kRadius * std::sqrt(i / 1200.0);
+    model.points.push_back(
+        {.id = model.points.size(),
+         .position = {radius * std::cos(2.4 * i), radius * std::sin(2.4 * i), 0}});
+    for (int k = 0; k < 3; ++k) {
+      auto& pixels = model.views[(i + k) % kViews].pixels;
+      model.observations.push_back({(i + k) % kViews, static_cast<int>(pixels.size())});
+      pixels.emplace_back();
+    }
+    model.track_offsets.push_back(3 * (i + 1));
+  }
+  const HostImage white{kWidth, kHeight, PixelFormat::kGrey8,
+                        std::vector<std::uint8_t>(kWidth * kHeight, 255)};
+  const auto reach = [&](const DepthOptions& options) {
+    const Maps maps = Fetch(context(), EstimateDepthMaps(context(), model, images(), options)[1]);
+    const Rigid3d world_from_camera = Inverse(ToRigid(model.views[1].camera_from_world));
+    double most = 0;
+    for (int i = 0; i < kWidth * kHeight; ++i) {
+      const int row = i / kWidth;
+      const Vec3d ray{(i % kWidth - 80) / kFocal, (row - 75) / kFocal, 1};
+      if (maps.depths[i] > 0)
+        most = std::max(most, Norm(world_from_camera * (ray * double{maps.depths[i]})));
+    }
+    return most;
+  };
+  EXPECT_NEAR(reach({}), 1.1 * kRadius, 0.1 * kRadius);
+  EXPECT_GT(reach({.masks = std::vector(kViews, white.view())}), 1.5 * kRadius);
 }
 
 TEST_P(DepthTest, FusionLeavesOutWhatOneViewAloneClaims) {

@@ -17,9 +17,11 @@ using std::numbers::pi;
 PointCloud Sphere(double lowest, const std::function<double(double)>& size_at) {
   PointCloud cloud;
   Random random(1);
-  for (double angle = 0; angle < pi && std::cos(angle) > lowest;
-       angle += size_at(std::cos(angle))) {
+  double next = 0;
+  while (next < pi && std::cos(next) > lowest) {
+    const double angle = next;
     const double size = size_at(std::cos(angle));
+    next += size;
     const int count = 1 + static_cast<int>(2 * pi * std::sin(angle) / size);
     for (int i = 0; i < count; ++i) {
       const double turn = 2 * pi * i / count;

@@ -9,6 +9,7 @@
 #include "base/require.h"
 #include "dense/depth/filter_steps.h"
 #include "dense/depth/level_steps.h"
+#include "dense/depth/object_hull.h"
 #include "dense/depth/patch_match.h"
 #include "dense/depth/plane_files.h"
 #include "dense/depth/pyramids.h"
@@ -38,12 +39,13 @@ class DepthEstimator {
         seed_(run.seed),
         planes_(CacheBudget(context) / 3 * 2),
         pyramids_(context, views_, levels_, pixels, planes_.budget() / 2),
-        plans_(views_.size()) {
+        plans_(views_.size()),
+        hull_(FindObjectHull(model, views_)) {
     // The two finest levels are held at once.
     double bytes = 0;
     for (const Viewpoint& view : views_) bytes += 1.26 * sizeof(Plane) * view.width * view.height;
     if (run.keeps_all || bytes > static_cast<double>(planes_.budget()))
-      files_.emplace(run.folder ? *run.folder : temporary_.emplace().path());
+      files_.emplace(run.folder ? *run.folder : temporary_.emplace().path(), views_);
     Plan(model);
   }
 
@@ -59,21 +61,23 @@ class DepthEstimator {
     const std::vector<int> order = OrderByNeighbours(sources);
     for (int level = FirstLevel(); level >= 0; --level) {
       for (int done = 0; const int view : order) {
+        if (done + kViewsAhead < count() &&
+            !(files_ && files_->Has(level, order[done + kViewsAhead])))
+          Expect(level, order[done + kViewsAhead], level + 1);
         PlanesOf(level, view);
         // Each level has four times the pixels of the one before.
         const std::int64_t work = (count() + std::int64_t{3} * ++done) >> (2 * level + 2);
         context_.backend().Report({"depth", work, count()});
       }
-      for (const int view : order) {
-        planes_.Drop(Key(level + 1, view));
-        if (files_) files_->Remove(level + 1, view);
-      }
+      for (const int view : order) planes_.Drop(Key(level + 1, view));
+      if (files_) files_->RemoveLevel(level + 1);
     }
     int done = 0;
     RunInOrder(
         context_.backend().cpu(), order.size(), std::min(context_.threads() + 1, 8),
         [&](std::size_t i) { return order[i]; },
         [&](int view) {
+          if (done + kViewsAhead < count()) Expect(0, order[done + kViewsAhead], 0);
           context_.backend().Report({"filter", ++done, count()});
           return sink(view, Finish(view));
         },
@@ -131,13 +135,24 @@ class DepthEstimator {
     if (HeldPlanes held = planes_.Find(Key(level, view))) return held;
     const int size = GridAt<Plane>(level, view, nullptr).size();
     std::optional<Buffer<Plane>> planes;
-    if (files_) planes = files_->Read(context_, level, view, size);
+    if (files_) planes = files_->Read(context_, level, view);
     if (is_known_.insert(Key(level, view)).second && planes) ++summary_.reused;
     if (!planes) {
       planes = Search(level, view);
       if (files_) files_->Write(context_, level, view, *planes);
     }
     return planes_.Put(Key(level, view), std::move(*planes), size * sizeof(Plane));
+  }
+
+  /// Starts to read what StereoOf will need of a view and its sources.
+  void Expect(int level, int view, int known_level) {
+    if (plans_[view].sources.empty()) return;
+    const auto expect = [&](int index) {
+      pyramids_.Expect(level, index);
+      if (files_ && !planes_.Find(Key(known_level, index))) files_->Expect(known_level, index);
+    };
+    expect(view);
+    std::ranges::for_each(plans_[view].sources, expect);
   }
 
   /// With the sources' planes at `known_level`, if there is such a level.
@@ -224,6 +239,12 @@ class DepthEstimator {
                  FinishMaps{stereo.image, grid(kept.data()), image->mask_grid(),
                             Cast<float>(own.calibration), GridOf<float>(map.depths.mutable_view()),
                             GridOf<Vec3f>(map.normals.mutable_view())});
+    if (hull_ && image->mask_grid().data == nullptr) {
+      summary_.is_clipped = true;
+      rayweld::Run(context_,
+                   ClipToHull{HullInView(*hull_, own), GridOf<float>(map.depths.mutable_view()),
+                              GridOf<Vec3f>(map.normals.mutable_view())});
+    }
     return map;
   }
 
@@ -234,6 +255,7 @@ class DepthEstimator {
   DeviceCache<Buffer<Plane>> planes_;
   Pyramids pyramids_;
   std::vector<ViewPlan> plans_;
+  std::optional<Hull<double>> hull_;
   std::optional<TemporaryFolder> temporary_;
   std::optional<PlaneFiles> files_;
   std::set<std::int64_t> is_known_;  ///< The keys of planes that this run has had.

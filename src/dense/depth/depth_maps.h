@@ -20,6 +20,7 @@ struct DepthRun {
 struct DepthSummary {
   std::vector<int> lone_views;  ///< Those without a neighbour, whose maps are empty.
   int reused = 0;
+  bool is_clipped = false;  ///< To the hull of an object that the cameras go round.
 };
 
 /// Gets each view's maps, one at a time. What it returns is then called on any thread.

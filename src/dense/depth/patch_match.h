@@ -37,6 +37,7 @@ class PlaneSearch {
 
  private:
   /// In their order. All go through one call, so that the kernel has one copy of the sampler.
+  // NOLINTNEXTLINE(readability-enum-initial-value): two kinds have four trials each.
   enum Trial : std::uint8_t {
     kCurrent,
     kNear,

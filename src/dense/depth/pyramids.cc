@@ -11,10 +11,10 @@ Pyramids::Pyramids(Context& context, std::span<const Viewpoint> views, int level
                    const PixelSource& source, std::size_t budget_bytes)
     : context_(context), views_(views), source_(source), cache_(budget_bytes) {
   // A level takes 8 bytes a pixel, a mask 1, and all coarser levels a third more.
-  double bytes = 0;
-  for (const Viewpoint& view : views) bytes += 12.0 * view.width * view.height;
+  std::size_t bytes = 0;
+  for (const Viewpoint& view : views) bytes += std::size_t{12} * view.width * view.height;
   int first = 0;
-  for (; first < levels - 1 && bytes > static_cast<double>(budget_bytes); bytes /= 4) ++first;
+  for (; first < levels - 1 && bytes > budget_bytes; bytes /= 4) ++first;
   int next = 0;
   RunInOrder(
       context.backend().cpu(), views.size(), context.threads() + 1,
@@ -25,9 +25,14 @@ Pyramids::Pyramids(Context& context, std::span<const Viewpoint> views, int level
       });
 }
 
+void Pyramids::Expect(int level, int view) {
+  if (!cache_.Find(level * std::ssize(views_) + view)) source_.Start(view);
+}
+
 Pyramids::Held Pyramids::Get(int level, int view) {
   const Held held = cache_.Find(level * std::ssize(views_) + view);
-  return held ? held : Add(view, source_(view), level, level);
+  // The level above guides the enlarging of its planes.
+  return held ? held : Add(view, source_.Take(view), level, level + 1);
 }
 
 Pyramids::Held Pyramids::Add(int view, const ViewPixels& pixels, int first, int last) {
@@ -44,7 +49,9 @@ Pyramids::Held Pyramids::Add(int view, const ViewPixels& pixels, int first, int 
                              {image.words.data() + count, small.width, small.height}});
     if (level == 0 && pixels.mask)
       image.mask = ConvertImage(context_, *pixels.mask, PixelFormat::kGrey8);
-    held = cache_.Put(level * std::ssize(views_) + view, std::move(image), std::size_t{9} * count);
+    const Held added =
+        cache_.Put(level * std::ssize(views_) + view, std::move(image), std::size_t{9} * count);
+    if (level == first) held = added;
   }
   return held;
 }

@@ -4,6 +4,7 @@
 
 #include "dense/depth/planes.h"
 #include "dense/device_cache.h"
+#include "dense/read_ahead.h"
 #include "dense/viewpoints.h"
 
 namespace rayweld::dense {
@@ -29,15 +30,17 @@ class Pyramids {
   Pyramids(Context& context, std::span<const Viewpoint> views, int levels,
            const PixelSource& source, std::size_t budget_bytes);
 
+  /// Says that Get will soon be called.
+  void Expect(int level, int view);
   Held Get(int level, int view);
 
  private:
-  /// Makes the levels from `first` to `last`, and returns the last.
+  /// Makes the levels from `first` to `last`, and returns the first.
   Held Add(int view, const ViewPixels& pixels, int first, int last);
 
   Context& context_;
   std::span<const Viewpoint> views_;
-  const PixelSource& source_;
+  ReadAhead<ViewPixels> source_;
   DeviceCache<LevelImage> cache_;
 };
 

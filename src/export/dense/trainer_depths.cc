@@ -124,17 +124,17 @@ void TrainerDepths::Finish(const PointCloud& cloud, WorldUp up) const {
   for (int i = 0; const View& view : model_.views)
     parameters[StemOf(view)] = {{"scale", scales_[i++]}, {"offset", 0.0}};
   WriteWholeFile(stage_ / "sparse/0/depth_params.json", parameters.dump(1) + '\n');
-  const PointCloud thin = ThinCloud(cloud, kFirstSplats);
+  PointCloud thin = ThinCloud(cloud, kFirstSplats);
   WriteCloud(stage_ / "sparse/0/points3D.ply", thin);
 
-  Model start{.cameras = model_.cameras};
-  for (const View& view : model_.views)
-    start.views.push_back({view.id, view.name, view.camera, view.camera_from_world});
-  for (const DensePoint& point : thin.points)
-    start.points.push_back(
-        {.position = (Cast<double>(Vec3f{point.position}) + Vec3d{thin.origin}).entries,
-         .colour = point.colour});
-  WriteTransformsFrom(stage_, start, up, NpyName);
+  const Mat3d turn = NerfFromWorld(up);
+  thin.origin = (turn * Vec3d{thin.origin}).entries;
+  for (DensePoint& point : thin.points) {
+    point.position = (Cast<float>(turn) * Vec3f{point.position}).entries;
+    point.normal = (Cast<float>(turn) * Vec3f{point.normal}).entries;
+  }
+  WriteCloud(stage_ / "sparse_pc.ply", thin);
+  WriteWholeFile(stage_ / "transforms.json", TransformsText(stage_, model_, up, NpyName));
 }
 
 }  // namespace rayweld

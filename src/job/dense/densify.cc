@@ -155,7 +155,7 @@ class DenseJob {
     auto mesh_file = std::async(kAside, WriteMesh, out_.Stage("mesh.ply"), std::cref(mesh));
     // Meshing fewer points is far quicker than simplifying.
     auto coarse = std::async(kAside, [&] {
-      if (result_.triangles <= DensePreview::kTriangles) return mesh;
+      if (result_.triangles <= DensePreview::kTriangles) return Mesh(mesh);
       Context aside({.device = Device::kCpu, .threads = 1});
       return MeshCloud(aside, preview_.cloud, {.max_triangles = DensePreview::kTriangles});
     });

@@ -57,7 +57,7 @@ void DepthStage::Run(Context& context, DenseResult& result) const {
     run.folder = out / "store/depth" / NameOfInput(context, images, seed);
     run.keeps_all = true;
   }
-  const auto [lone_views, reused] =
+  const auto [lone_views, reused, is_clipped] =
       dense::EstimateDepths(context, model, images.pixels(), run, [&](int view, DepthMap map) {
         const auto depths = std::make_shared<HostArray<float>>(FloatsOf(context, map.depths));
         const auto normals = std::make_shared<HostArray<float>>(FloatsOf(context, map.normals));
@@ -69,6 +69,11 @@ void DepthStage::Run(Context& context, DenseResult& result) const {
       });
   result.views = static_cast<int>(model.views.size() - lone_views.size());
   result.reused_maps = reused;
+  if (is_clipped) {
+    result.notices.emplace_back(
+        "the photos go round one object, so what lies outside its sparse points was left out; if "
+        "a plain part is cut off, or the backdrop clings to its edges, pass --masks");
+  }
   if (lone_views.empty()) return;
   result.notices.push_back(fmt::format(
       "no other photo sees what {} does from another position, so it has no depth{}; add photos "

@@ -47,18 +47,25 @@ void Workspace::WriteMaps(int view, std::span<const float> depths,
                         normals);
 }
 
-DepthMap Workspace::ReadMaps(Context& context, int view) const {
+std::function<DepthMap()> Workspace::ReadMaps(Context& context, int view) const {
   const Camera& camera = CameraOf(view);
   const auto read = [&](std::string_view kind, PixelFormat format) {
-    const HostArray<float> values = colmap::ReadDenseMap(
-        folder_ / MapName(kind, view), {camera.width, camera.height, Describe(format).samples});
-    Image image(context, camera.width, camera.height, format);
-    UploadBytes(context, values.data(), image.mutable_view().data, values.size() * sizeof(float));
-    return image;
+    const auto values = std::make_shared<HostArray<float>>(colmap::ReadDenseMap(
+        folder_ / MapName(kind, view), {camera.width, camera.height, Describe(format).samples}));
+    return [&context, &camera, format, values] {
+      Image image(context, camera.width, camera.height, format);
+      UploadBytes(context, values->data(), image.mutable_view().data,
+                  values->size() * sizeof(float));
+      return image;
+    };
   };
-  DepthMap map{read("depth", PixelFormat::kGreyFloat)};
-  map.normals = read("normal", PixelFormat::kRgbFloat);
-  return map;
+  const auto depths = read("depth", PixelFormat::kGreyFloat);
+  const auto normals = read("normal", PixelFormat::kRgbFloat);
+  return [depths, normals] {
+    DepthMap map{depths()};
+    map.normals = normals();
+    return map;
+  };
 }
 
 }  // namespace rayweld

@@ -32,7 +32,8 @@ class Workspace {
   void StageMaps(StagedFolder& out) const;
   dense::ViewPixels ReadPixels(int view) const;
   void WriteMaps(int view, std::span<const float> depths, std::span<const float> normals) const;
-  DepthMap ReadMaps(Context& context, int view) const;
+  /// The result uploads them.
+  std::function<DepthMap()> ReadMaps(Context& context, int view) const;
 
  private:
   const Camera& CameraOf(int view) const { return model_.cameras[model_.views[view].camera]; }

@@ -50,7 +50,7 @@ PointCloud FuseWorkspace(Context& context, const std::filesystem::path& workspac
   const auto read = [&](int view) { return files.ReadMaps(context, view); };
   dense::Fusion fusion(context, model, dense::CacheBudget(context) / 2);
   for (int view = 0; view < std::ssize(model.views); ++view) {
-    DepthMap map = read(view);
+    DepthMap map = read(view)();
     const HostArray<float> depths = FloatsOf(context, map.depths);
     fusion.Add(view, std::move(map), depths);
   }

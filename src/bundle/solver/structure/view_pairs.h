@@ -111,7 +111,9 @@ struct ListChunks {
   int size() const { return static_cast<int>(keys.size()) + 1; }
   HOST_DEVICE void operator()(int i) const {
     if (numbers[i + 1] == numbers[i]) return;
-    chunks[numbers[i]] = i < keys.size() ? keys.ChunkAt(i) : TermChunk{.begin = i};
+    TermChunk chunk{.begin = i, .first_view = 0, .second_view = 0};
+    if (i < keys.size()) chunk = keys.ChunkAt(i);
+    chunks[numbers[i]] = chunk;
   }
 };
 
