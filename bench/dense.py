@@ -12,6 +12,7 @@ import statistics
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -30,20 +31,22 @@ def measure(command: list[object], out: Path, repeats: int) -> dict[str, Any]:
         times_ms.append(1000 * (time.perf_counter() - start))
     keys = ("views", "points", "triangles", "host_mb", "device_mb", "seconds")
     return {"real_time": statistics.median(times_ms), "time_unit": "ms"} | {
-        key: report[key] for key in keys
+        key: report[key] for key in keys if key in report
     }
 
 
-def run_case(args: argparse.Namespace, name: str, is_cpu: bool, scratch: Path) -> dict[str, Any]:
+def run_case(args: argparse.Namespace, name: str, is_cpu: bool, scratch: Path) -> Iterator[Any]:
+    """On the CPU, also the reconstruction that the target is a multiple of."""
     variant, _, scene = name.rpartition("/")
     flags: list[object] = ["--device", args.device]
     folder = DATA / "depth" / scene
     model = folder / "truth"
     if not folder.is_dir():
         folder, model = real_set(scene), scratch / scene / "sparse/0"
-        json_from(
-            args.program, "reconstruct", folder / "images", scratch / scene, *flags, "--json", "-q"
-        )
+        command = [args.program, "reconstruct", *flags, folder / "images"]
+        sparse = measure(command, scratch / scene, args.repeats)
+        if is_cpu and not variant:
+            yield {"name": f"process/reconstruct_cpu/{scene}"} | sparse
     flags += ["--mesh"] if variant else []
     flags += ["--max-size", CPU_SIDE_PX] if is_cpu else []
     out = scratch / "out"
@@ -51,7 +54,7 @@ def run_case(args: argparse.Namespace, name: str, is_cpu: bool, scratch: Path) -
     for percent in (1, 2) if (folder / "depth").is_dir() else ():
         tool = (sys.executable, SHARED / "tools/depth_error.py", "--tolerance", percent / 100)
         case[f"f_score_{percent}"] = json_from(*tool, out, folder)["f_score"]
-    return {"name": f"process/{variant or 'densify'}{'_cpu' if is_cpu else ''}/{scene}"} | case
+    yield {"name": f"process/{variant or 'densify'}{'_cpu' if is_cpu else ''}/{scene}"} | case
 
 
 def main() -> int:
@@ -71,10 +74,11 @@ def main() -> int:
     cases = []
     with tempfile.TemporaryDirectory() as scratch:
         for name in args.scenes:
-            cases.append(case := run_case(args, name, info["device"] == "cpu", Path(scratch)))
-            shown = ("real_time", "points", "triangles", "f_score_1", "f_score_2")
-            figures = "  ".join(f"{key} {case[key]:.5g}" for key in shown if key in case)
-            print(f"{case['name']:<36}{figures}", flush=True)
+            for case in run_case(args, name, info["device"] == "cpu", Path(scratch)):
+                cases.append(case)
+                shown = ("real_time", "points", "triangles", "f_score_1", "f_score_2")
+                figures = "  ".join(f"{key} {case[key]:.5g}" for key in shown if key in case)
+                print(f"{case['name']:<40}{figures}", flush=True)
     args.out.write_text(json.dumps({"context": info, "benchmarks": cases}, indent=1))
     return 0
 

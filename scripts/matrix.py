@@ -79,7 +79,22 @@ def versions(row: Row) -> str:
     return ", ".join(f"{name} {installed[name]}" for name in names if name not in UNPINNED.split())
 
 
+def lend_tinygltf(row: Row) -> None:
+    """conda-forge lacks it, so a row gets the machine's, without the machine's other headers."""
+    shutil.copy("/usr/include/tiny_gltf.h", row.prefix / "include")
+    for pattern in ("libtinygltf.so*", "libstb.so.*"):
+        for library in Path("/usr/lib/x86_64-linux-gnu").glob(pattern):
+            shutil.copy(library, row.prefix / "lib")
+    (row.prefix / "TinyGLTFConfig.cmake").write_text(
+        "add_library(TinyGLTF::TinyGLTF SHARED IMPORTED GLOBAL)\n"
+        "set_target_properties(TinyGLTF::TinyGLTF PROPERTIES\n"
+        f'  IMPORTED_LOCATION "{row.prefix}/lib/libtinygltf.so"\n'
+        f'  INTERFACE_INCLUDE_DIRECTORIES "{row.prefix}/include")\n'
+    )
+
+
 def configure(row: Row, *options: str) -> None:
+    lend_tinygltf(row)
     compiler = row.prefix / "bin/x86_64-conda-linux-gnu-g++"
     settings = [
         f"CMAKE_CXX_COMPILER={compiler}",

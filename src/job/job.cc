@@ -289,6 +289,7 @@ class Job {
     const DenseResult& dense = result_.dense.emplace(DensifyForJob(
         context_, sparse.models.front(), were_staged ? *out_ / StagedPhotos(options_) : photos, out,
         *options, preview));
+    for (const auto& [stage, seconds] : dense.seconds) preview.seconds += seconds;
     std::ranges::copy(dense.notices, std::back_inserter(result_.notices));
     result_.total_seconds = Seconds();
     result_.report_json = ReportJson(context_, result_, options_.photos, true);

@@ -137,10 +137,10 @@ TEST_P(DepthTest, MasksAndPlainOpenAreasGetNoDepth) {
 }
 
 TEST_P(DepthTest, AnObjectThatTheCamerasGoRoundEndsWithItsPoints) {
-  constexpr int kViews = 16;
+  constexpr int kViews = 20;
   constexpr double kRadius = 3;
-  Shoot(CameraPath::kOrbit, kViews);
-  for (int i = 0; i < 1200; ++i) {  // They fill a disc of the ground.
+  Shoot(CameraPath::kOrbit, kViews);  // Half a turn.
+  for (int i = 0; i < 1200; ++i) {    // They fill a disc of the ground.
     const double radius = kRadius * std::sqrt(i / 1200.0);
     model.points.push_back(
         {.id = model.points.size(),

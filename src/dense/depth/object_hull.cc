@@ -32,8 +32,14 @@ bool GoRound(std::span<const Viewpoint> views, std::span<const Vec3d> points) {
     return std::ranges::min_element(views, {}, [&](const auto& v) { return Dot(v.axis(), axis); })
         ->axis();
   };
+  // The views' axes trace an arc on the unit sphere. Its height over its chord tells its angle.
+  constexpr double kLeastHeight = 0.375;  // Of the chord: 147 degrees. A facade allows fewer.
   const Vec3d one_end = most_turned_from(views.front().axis());
-  return Dot(one_end, most_turned_from(one_end)) < 0 &&
+  const Vec3d chord = most_turned_from(one_end) - one_end;
+  const auto is_high = [&](const Viewpoint& view) {
+    return Norm(Cross(view.axis() - one_end, chord)) > kLeastHeight * SquaredNorm(chord);
+  };
+  return SquaredNorm(chord) > 2 && std::ranges::any_of(views, is_high) &&
          2 * std::ranges::count_if(views, sees_all) > std::ssize(views);
 }
 

@@ -22,7 +22,7 @@ template <class T>
 using Hull = std::array<HalfSpace<T>, 64>;
 
 /// A little larger than the convex hull of the model's points. Nothing unless there are many, most
-/// views see nearly all of them, and two views look at right angles or more.
+/// views see nearly all of them, and the views go well round them.
 std::optional<Hull<double>> FindObjectHull(const Model& model, std::span<const Viewpoint> views);
 
 /// For places given as (x, y, 1) times the depth of a view's pixel.

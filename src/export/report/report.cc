@@ -202,6 +202,7 @@ std::string ReportPage(Cpu& cpu, const PhotoReconstruction& job, const DensePrev
     data["links"].push_back({link.images.first, link.images.second, link.inliers});
   }
   for (const auto& [stage, seconds] : job.seconds) data["seconds"].push_back({stage, seconds});
+  if (dense != nullptr && dense->seconds > 0) data["seconds"].push_back({"dense", dense->seconds});
 
   std::string page(kPage);
   constexpr std::string_view kSlot = "JOB_JSON";

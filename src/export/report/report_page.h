@@ -17,6 +17,7 @@ struct DensePreview {
   Mesh mesh;
   std::int64_t all_points = 0;
   std::int64_t all_triangles = 0;
+  double seconds = 0;
 };
 
 /// What WriteReportPage writes.
