@@ -5,6 +5,8 @@
 #include <numbers>
 #include <vector>
 
+#include "math/rank.h"
+
 namespace rayweld::dense {
 namespace {
 
@@ -64,12 +66,8 @@ std::optional<Hull<double>> FindObjectHull(const Model& model, std::span<const V
                     z};
     std::ranges::transform(points, heights.begin(),
                            [&](const Vec3d& point) { return Dot(side.outward, point); });
-    const auto height_at = [&](std::size_t rank) {
-      std::ranges::nth_element(heights, heights.begin() + static_cast<std::ptrdiff_t>(rank));
-      return heights[rank];
-    };
-    side.limit = height_at(heights.size() - 1 - strays);
-    diameter = std::max(diameter, side.limit - height_at(strays));
+    side.limit = Ranked(heights, heights.size() - 1 - strays);
+    diameter = std::max(diameter, side.limit - Ranked(heights, strays));
   }
   for (HalfSpace<double>& side : hull) side.limit += kMargin * diameter;
   return hull;
